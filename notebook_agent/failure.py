@@ -1,0 +1,82 @@
+"""What went wrong: the notebook's cells, the error, and what had run."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Cell(Struct, frozen=True):
+    """A cell's source, without outputs."""
+
+    id: str
+    number: int
+    """From 1, markdown included, as the cells stood at the start. A new cell takes the next."""
+    source: str
+    kind: Literal["code", "markdown", "raw"] = "code"
+    editable: bool = True
+
+
+class Frame(Struct, frozen=True):
+    """One line of a stack trace."""
+
+    file: str
+    line: int
+    """From 1. In a cell, it counts lines of the source as the user sees it."""
+    function: str = ""
+    cell_id: str | None = None
+    span: tuple[int, int, int, int] | None = None
+    """Line, column, end line and end column of the expression that raised, where Python tells.
+
+    Columns count characters from 0.
+    """
+
+
+class Error(Struct, frozen=True):
+    """An exception, as the kernel reported it."""
+
+    name: str
+    message: str
+    traceback: tuple[str, ...] = ()
+    frames: tuple[Frame, ...] = ()
+    """Outermost first. Only a shadow of a Python kernel fills these in."""
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.message}"
+
+
+class Execution(Struct, frozen=True):
+    """One run in the live kernel. Its cell may have been edited or deleted since."""
+
+    cell_id: str | None
+    source: str
+    status: Literal["ok", "error"] = "ok"
+    seconds: float = 0.0
+    error: Error | None = None
+
+
+class Failure(Struct, frozen=True):
+    """Everything that a proposer is given."""
+
+    cells: tuple[Cell, ...]
+    cell_id: str
+    error: Error
+    history: tuple[Execution, ...] = ()
+    """What ran since the kernel started, oldest first. The failed run is in it."""
+    language: str = "python"
+    folder: str = ""
+    """The notebook's folder, as an absolute path. Empty when the server cannot see it."""
+    path: str = ""
+    """The notebook's name, for people to read. Proposers do not use it."""
+
+    @property
+    def cell(self) -> Cell:
+        """The failing cell."""
+        return self.cell_by_id(self.cell_id)
+
+    def cell_by_id(self, cell_id: str) -> Cell:
+        for cell in self.cells:
+            if cell.id == cell_id:
+                return cell
+        raise KeyError(cell_id)

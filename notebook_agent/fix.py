@@ -1,0 +1,261 @@
+"""One fix from click to undo: its rounds of work, the user's decisions, and its events."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from typing import Literal
+from uuid import uuid4
+
+from msgspec.structs import replace
+
+from . import classroom, events, files, pipeline, verify
+from .analysis.errors import classify
+from .errors import BadInput, NotebookAgentError
+from .failure import Cell, Error, Failure
+from .job import Job
+from .live.kernel import LiveKernel
+from .live.undo import Snapshot, take_snapshot
+from .patch import Patch
+from .proposal import Candidate, Cost, Proposal
+from .settings import Settings
+from .shadow import open_shadows
+from .stream import Stream
+from .traces import open_trace
+
+_log = logging.getLogger(__name__)
+_MORE_TIME = 10
+
+Work = Callable[[Job], Awaitable[Proposal]]
+
+
+class Fix:
+    def __init__(
+        self,
+        kernel: LiveKernel,
+        failure: Failure,
+        settings: Settings,
+        *,
+        api_key: str = "",
+        origin: Literal["lab", "cli", "eval", "api"] = "api",
+        user: str = "",
+        attended: bool = False,
+    ) -> None:
+        """`attended` says that someone answers `Asked` events. Otherwise the answer is no."""
+        classroom.require_assistance(settings)
+        self.id = uuid4().hex
+        self.failure = failure
+        self.settings = settings
+        self.api_key = api_key
+        self.stream = Stream(attended)
+        self.proposal: Proposal | None = None
+        self._kernel = kernel
+        self._user = user
+        self._stage: Literal["open", "approved", "applied"] = "open"
+        self._task: asyncio.Task[None] | None = None
+        self._hints: list[str] = []
+        self._rejected: list[Patch] = []
+        self._cost = Cost()
+        self._network = False
+        self._tried_at = -1
+        self._snapshot: Snapshot | None = None
+        self.stream.listen(open_trace(self.id, settings, api_key))
+        started = (failure, settings.mode, settings.model, classify(failure.error), origin, user)
+        self.stream.emit(events.Started(*started))
+
+    @property
+    def working(self) -> bool:
+        return self._task is not None and not self._task.done()
+
+    def start(self) -> None:
+        self._begin("Looking for the cause", pipeline.propose)
+
+    async def finished(self) -> Proposal | None:
+        """Wait for this round. None means that it ended with no proposal: see its last event."""
+        if self._task:
+            await asyncio.wait([self._task])
+        return self.proposal
+
+    async def stop(self) -> None:
+        if self._task:
+            self._task.cancel()
+        await self.finished()
+
+    def hint(self, text: str) -> None:
+        if text.strip():
+            self._hints.append(text)
+            self.stream.emit(events.Hinted(text))
+
+    def retry(self, cells: Sequence[Cell], grant: Literal["network", "time"] | None = None) -> None:
+        """Look for something else, or for the same with more allowed."""
+        self._catch_up(cells)
+        last = self.proposal if self.proposal and self.proposal.applicable else None
+        if grant == "network":
+            self._network = True
+        elif grant == "time":
+            seconds = self.settings.trial_seconds * _MORE_TIME
+            self.settings = replace(self.settings, trial_seconds=seconds)
+        elif last:
+            self._rejected.append(last.patch)
+        if grant and last and not pipeline.is_unchanged(last.patch):
+            self.revise(cells)
+        else:
+            self._begin("Trying again", pipeline.propose)
+
+    def revise(
+        self, cells: Sequence[Cell], patch: Patch | None = None, *, from_top: bool = False
+    ) -> None:
+        """Verify the user's version of the patch, or the same one on the state as it is now."""
+        if not self.proposal:
+            raise BadInput("There is no proposal to check yet.")
+        self._catch_up(cells)
+        candidate = pipeline.revised(self.proposal, patch, self.failure)
+        if candidate is None:
+            self._begin("The cell has changed, so looking again", pipeline.propose)
+        else:
+            self.check(candidate, from_top=from_top)
+
+    def check(self, candidate: Candidate, *, from_top: bool = False) -> None:
+        async def work(job: Job) -> Proposal:
+            proposal = await verify.verify(job, candidate)
+            if from_top and proposal.applicable:
+                async with self._shadows(fresh=True) as fresh:
+                    return await verify.check_from_top(job, fresh, proposal)
+            return proposal
+
+        self._begin("Checking the patch", work)
+
+    async def approve(
+        self, cells: Sequence[Cell], *, allow_effects: bool = False, run: bool = True
+    ) -> Patch | None:
+        """The patch for the caller to apply, or None if it is stale and is being tried again."""
+        proposal = self.proposal
+        if self.working or self._stage != "open" or not (proposal and proposal.applicable):
+            raise BadInput("There is no proposal waiting for approval.")
+        added = [effect.detail for effect in proposal.effects if effect.added]
+        if added and not allow_effects:
+            raise BadInput(f"This fix needs its own confirmation for: {'; '.join(added)}.")
+        if self._moved_on(cells, proposal.patch):
+            self.revise(cells)
+            return None
+        patch = proposal.patch if run else replace(proposal.patch, runs=())
+        self._stage = "approved"
+        try:
+            self._snapshot = await take_snapshot(self._kernel, self.failure, patch)
+            files.write_edits(self.failure.folder, patch.files)
+        except BaseException:
+            self._stage = "open"
+            raise
+        self.stream.emit(events.Approved(self._user, run))
+        return patch
+
+    async def applied(self, error: Error | None) -> None:
+        """The caller has made the edits and runs, and stopped at `error` if there was one."""
+        if self._stage != "approved" or not self.proposal or not self._snapshot:
+            raise BadInput("This fix has not been approved.")
+        self._stage = "applied"
+        differences: tuple[str, ...] = ()
+        irreversible: tuple[str, ...] = ()
+        with suppress(NotebookAgentError):  # The user may have set the kernel to work already.
+            irreversible = await self._snapshot.seal(self.proposal.effects)
+            if not error and self._kernel.history.version != self._tried_at:
+                differences = await verify.live_differences(self._kernel, self.proposal)
+        self.stream.emit(events.Applied(error, differences, irreversible))
+
+    async def undo(self) -> None:
+        """Put back variables and files. The caller puts back the cells."""
+        if self._stage != "applied" or not self.proposal or not self._snapshot:
+            raise BadInput("This fix has not been applied, so there is nothing to undo.")
+        restored, kept = await self._snapshot.restore()
+        kept += files.undo_edits(self.failure.folder, self.proposal.patch.files)
+        self._stage, self._tried_at = "open", -1
+        self.stream.emit(events.Undone(self._user, restored, kept))
+
+    def reject(self) -> None:
+        if self.working or self._stage != "open" or not self.proposal:
+            raise BadInput("There is no proposal to reject.")
+        self._rejected.append(self.proposal.patch)
+        self.proposal = None
+        self.stream.emit(events.Rejected(self._user))
+
+    def rate(self, good: bool, note: str = "") -> None:
+        self.stream.emit(events.Rated(self._user, good, note))
+
+    async def close(self) -> None:
+        await self.stop()
+        if self._snapshot:
+            await self._snapshot.discard()
+
+    def _moved_on(self, cells: Sequence[Cell], patch: Patch) -> bool:
+        def code(cells: Sequence[Cell]) -> list[tuple[str, str, bool]]:
+            return [(c.id, c.source, c.editable) for c in cells if c.kind == "code"]
+
+        return (
+            self._kernel.history.version != self._tried_at
+            or code(cells) != code(self.failure.cells)
+            or not pipeline.fits(patch, cells, self.failure.folder)
+        )
+
+    def _catch_up(self, cells: Sequence[Cell]) -> None:
+        if self.working:
+            raise BadInput("This fix is still working. Stop it, or wait for it to end.")
+        if not any(cell.id == self.failure.cell_id and cell.kind == "code" for cell in cells):
+            raise BadInput("The cell that failed is gone. Restore it, or close this fix.")
+        history = self._kernel.history.executions
+        last = next((run for run in reversed(history) if run.cell_id == self.failure.cell_id), None)
+        error = last.error if last and last.error else self.failure.error
+        self.failure = replace(self.failure, cells=tuple(cells), history=history, error=error)
+
+    def _shadows(self, fresh: bool = False):
+        return open_shadows(
+            self._kernel,
+            self.failure,
+            self.settings,
+            emit=self.stream.emit,
+            allow=self.stream.ask,
+            network=self._network,
+            fresh=fresh,
+        )
+
+    def _begin(self, text: str, work: Work) -> None:
+        self.proposal, self._stage = None, "open"
+        self._tried_at = self._kernel.history.version
+        self.stream.emit(events.Working(text))
+        self._task = asyncio.create_task(self._round(work))
+        self._task.add_done_callback(self._ended)
+
+    def _ended(self, task: asyncio.Task[None]) -> None:
+        if task.cancelled():
+            self.stream.emit(events.Stopped())
+        elif isinstance(error := task.exception(), NotebookAgentError):
+            self.stream.emit(events.Failed(str(error)))
+        elif error:
+            _log.error("A fix failed", exc_info=error)
+            name = type(error).__name__
+            message = f"Notebook Agent hit a bug ({name}). Nothing was changed. See the log."
+            self.stream.emit(events.Failed(message))
+
+    async def _round(self, work: Work) -> None:
+        started = time.perf_counter()
+        async with self._shadows() as shadows:
+            job = Job(self.failure, self.settings, shadows, self.stream.emit, self.stream.ask)
+            job.api_key, job.cost = self.api_key, self._cost
+            job.hints, job.rejected = self._hints, self._rejected
+            if self.settings.assistance == "hint":
+                self.stream.emit(await classroom.explain(job))
+                return
+            try:
+                proposal = await work(job)
+            except asyncio.CancelledError:
+                if not (job.best and job.best.applicable):
+                    raise
+                self.stream.emit(events.Noted("Stopped. This is the best result so far."))
+                proposal = job.best
+            finally:
+                seconds = self._cost.seconds + time.perf_counter() - started
+                self._cost = replace(job.cost, seconds=seconds)
+        self.proposal = replace(proposal, cost=self._cost, shadow=proposal.shadow or shadows.info)
+        self.stream.emit(events.Proposed(self.proposal))

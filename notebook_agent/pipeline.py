@@ -1,0 +1,42 @@
+"""The one path from a failure to a proposal, for JupyterLab, the terminal and the evaluation."""
+
+from __future__ import annotations
+
+from msgspec.structs import replace
+
+from . import repairs
+from .errors import ModelError
+from .events import Noted
+from .job import Job
+from .proposal import Proposal, best
+
+_NO_MODEL = (
+    "No model is set. To let one try, choose it in Notebook Agent's settings, "
+    "or set NOTEBOOK_AGENT_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY."
+)
+
+
+async def propose(job: Job) -> Proposal:
+    """Built-in repairs go first, since they are free. A model is asked if they fall short."""
+    found = Proposal("none", "")
+    # Repairs cannot read a hint, so one goes straight to the model.
+    if job.settings.repairs and not (job.hints and job.settings.model):
+        found = await repairs.propose(job)
+        if found.verdict == "verified" or found.needs:
+            return found
+    if not job.settings.model:
+        if found.verdict == "none":
+            return replace(found, why=f"{found.why} {_NO_MODEL}".strip())
+        return found
+
+    from . import agent  # Importing openai takes a second, which a repair should not wait for.
+
+    try:
+        answered = await agent.propose(job)
+    except ModelError as error:
+        if found.verdict == "none":
+            raise
+        job.emit(Noted(str(error)))
+        return found
+    # A model that has read the notebook and asks knows more than a repair with a concern.
+    return answered if answered.verdict == "ask" else best(answered, found)

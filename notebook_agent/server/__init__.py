@@ -1,0 +1,1 @@
+"""The Jupyter server extension: routes over the pipeline, with no logic of their own."""
