@@ -1,0 +1,118 @@
+"""Appending to traces. No two writers share a file, and a failure to write never ends a fix."""
+
+from __future__ import annotations
+
+import logging
+import os
+import re
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from jupyter_core.paths import jupyter_data_dir
+
+from .. import events
+from ..redaction import Redactor
+from ..settings import Settings
+from .records import VERSION, Record, Score, now
+
+MAX_TEXT = 200_000
+MAX_TRACE_BYTES = 20_000_000
+
+_log = logging.getLogger(__name__)
+_BULKY = (events.Sent, events.Returned, events.Noted)
+_PICTURES = ("image/png", "image/jpeg")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+def default_folder() -> Path:
+    chosen = os.environ.get("NOTEBOOK_AGENT_TRACES")
+    return Path(chosen) if chosen else Path(jupyter_data_dir(), "notebook-agent", "traces")
+
+
+def open_trace(fix_id: str, settings: Settings, api_key: str) -> Callable[[events.Event], None]:
+    """A listener that appends each event of a fix to the fix's own file."""
+    folder, today = default_folder(), now().date()
+    if settings.trace_days:
+        _expire_once(folder, str(today - timedelta(days=min(settings.trace_days, 36_500))))
+    if not settings.tracing:
+        return lambda event: None
+    path = folder / str(today) / f"{fix_id}.jsonl"
+    # Each request to a model repeats the messages of the one before.
+    hide = lru_cache(256)(_redactor(settings, api_key).hide)
+    written, warned = 0, False
+
+    def listen(event: events.Event) -> None:
+        nonlocal written, warned
+        if written > MAX_TRACE_BYTES and isinstance(event, _BULKY):
+            return
+        try:
+            body = _scrubbed(msgspec.to_builtins(event, enc_hook=repr), hide)
+            for private in (folder, path.parent):
+                private.mkdir(0o700, parents=True, exist_ok=True)
+            written += append(path, Record(VERSION, fix_id, now(), body))
+        except (OSError, RecursionError, TypeError) as error:
+            if not warned:
+                _log.warning("The trace %s is incomplete: %s", path, error)
+            warned = True
+
+    return listen
+
+
+def add_score(fix_id: str, score: Score, settings: Settings, api_key: str) -> None:
+    """Note an evaluation's result in the trace of a fix, if it has one."""
+    detail = _scrubbed(score.detail, _redactor(settings, api_key).hide)
+    score = msgspec.structs.replace(score, detail=detail)
+    with suppress(OSError):
+        for path in default_folder().glob(f"*/{fix_id}.jsonl"):
+            append(path, Record(VERSION, fix_id, now(), score=score))
+
+
+def append(path: Path, *records: object, mode: int = 0o600) -> int:
+    """Add a line for each record, and return the number of bytes."""
+    lines = msgspec.json.Encoder().encode_lines(records)
+    with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        if file.seek(0, os.SEEK_END):
+            file.seek(-1, os.SEEK_END)
+            if file.read(1) != b"\n":  # A torn line must not take the next one with it.
+                lines = b"\n" + lines
+        return file.write(lines)
+
+
+def expire(folder: Path, oldest_day: str) -> None:
+    """Delete what was written before a day. Only files named as we name them are touched."""
+    for pattern in ("????-??-??/*.jsonl", "annotations/????-??-??-*.jsonl"):
+        for path in list(folder.glob(pattern)):
+            day = _DAY.match(path.parent.name) or _DAY.match(path.name)
+            if day and day[0] < oldest_day:
+                with suppress(OSError):
+                    path.unlink()
+                    path.parent.rmdir()
+
+
+@cache
+def _expire_once(folder: Path, oldest_day: str) -> None:
+    threading.Thread(target=expire, args=(folder, oldest_day), name="expire-traces").start()
+
+
+def _redactor(settings: Settings, api_key: str) -> Redactor:
+    return Redactor(secrets=tuple(filter(None, (api_key, *settings.headers.values()))))
+
+
+def _scrubbed(value: Any, hide: Callable[[str], str], key: str = "") -> Any:
+    if isinstance(value, dict):
+        return {name: _scrubbed(item, hide, name) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_scrubbed(item, hide, key) for item in value]
+    if not isinstance(value, str):
+        return value
+    if key in _PICTURES or value.startswith("data:image/"):
+        return value if len(value) <= MAX_TEXT and value.isascii() else ""
+    # Hide before cutting, since half a secret would not be recognised.
+    text = hide(value[: 2 * MAX_TEXT].encode(errors="replace").decode())
+    return text if len(value) <= MAX_TEXT else f"{text[:MAX_TEXT]}\n[cut]"
