@@ -1,0 +1,20 @@
+"""The proposers that ask a model: the ReAct agent and single action."""
+
+from __future__ import annotations
+
+import asyncio
+from importlib import import_module
+
+from ..job import Job
+from ..proposal import Proposal
+
+__all__ = ["propose"]
+
+
+async def propose(job: Job) -> Proposal:
+    """Raises `ModelError` if the endpoint fails before there is anything to show."""
+    # Importing openai takes a second, which the server's event loop must not wait for.
+    await asyncio.to_thread(import_module, f"{__name__}.attempts")
+    from .attempts import run_attempts
+
+    return await run_attempts(job)
