@@ -1,1 +1,36 @@
-"""Notebook Agent: fixes for failing cells, tried in a jailed copy of the kernel first."""
+"""Notebook Agent: fixes for failing cells, tried in a jailed copy of the kernel first.
+
+The public names are those in `__all__`, and the plug-in API of `notebook_agent.repairs`.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .api import fix_notebook, fix_notebook_async
+    from .errors import BadInput, NotebookAgentError
+    from .report import FixReport, Report
+
+__all__ = [
+    "BadInput",
+    "FixReport",
+    "NotebookAgentError",
+    "Report",
+    "fix_notebook",
+    "fix_notebook_async",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Jupyter imports this package at every start, so nothing loads until it is used.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(".api", __name__), name)
+
+
+def _jupyter_server_extension_points() -> list[dict[str, Any]]:
+    from .server.extension import NotebookAgentApp
+
+    return [{"module": "notebook_agent.server.extension", "app": NotebookAgentApp}]

@@ -27,3 +27,7 @@ class ProbeFailed(NotebookAgentError):
 
 class ModelError(NotebookAgentError):
     """The model's endpoint refused, or could not be reached."""
+
+
+class TooMuch(BadInput):
+    """Past one of the stated limits."""

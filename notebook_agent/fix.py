@@ -6,13 +6,14 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, suppress
 from typing import Literal
 from uuid import uuid4
 
 from msgspec.structs import replace
 
-from . import classroom, events, files, pipeline, verify
+from . import classroom, events, files, pipeline, revision, verify
+from .account import account
 from .analysis.errors import classify
 from .errors import BadInput, NotebookAgentError
 from .failure import Cell, Error, Failure
@@ -23,6 +24,7 @@ from .patch import Patch
 from .proposal import Candidate, Cost, Proposal
 from .settings import Settings
 from .shadow import open_shadows
+from .shadow.interface import Shadows
 from .stream import Stream
 from .traces import open_trace
 
@@ -42,18 +44,16 @@ class Fix:
         api_key: str = "",
         origin: Literal["lab", "cli", "eval", "api"] = "api",
         user: str = "",
-        attended: bool = False,
     ) -> None:
-        """`attended` says that someone answers `Asked` events. Otherwise the answer is no."""
         classroom.require_assistance(settings)
         self.id = uuid4().hex
         self.failure = failure
         self.settings = settings
         self.api_key = api_key
-        self.stream = Stream(attended)
+        self.stream = Stream()
         self.proposal: Proposal | None = None
         self._kernel = kernel
-        self._user = user
+        self.user = user or account()
         self._stage: Literal["open", "approved", "applied"] = "open"
         self._task: asyncio.Task[None] | None = None
         self._hints: list[str] = []
@@ -63,8 +63,8 @@ class Fix:
         self._tried_at = -1
         self._snapshot: Snapshot | None = None
         self.stream.listen(open_trace(self.id, settings, api_key))
-        started = (failure, settings.mode, settings.model, classify(failure.error), origin, user)
-        self.stream.emit(events.Started(*started))
+        started = (failure, settings.mode, settings.model, classify(failure.error), origin)
+        self.stream.emit(events.Started(*started, self.user))
 
     @property
     def working(self) -> bool:
@@ -100,7 +100,7 @@ class Fix:
             self.settings = replace(self.settings, trial_seconds=seconds)
         elif last:
             self._rejected.append(last.patch)
-        if grant and last and not pipeline.is_unchanged(last.patch):
+        if grant and last and (last.patch.edits or last.patch.files):
             self.revise(cells)
         else:
             self._begin("Trying again", pipeline.propose)
@@ -112,7 +112,7 @@ class Fix:
         if not self.proposal:
             raise BadInput("There is no proposal to check yet.")
         self._catch_up(cells)
-        candidate = pipeline.revised(self.proposal, patch, self.failure)
+        candidate = revision.candidate(self.proposal, patch, self.failure)
         if candidate is None:
             self._begin("The cell has changed, so looking again", pipeline.propose)
         else:
@@ -149,7 +149,7 @@ class Fix:
         except BaseException:
             self._stage = "open"
             raise
-        self.stream.emit(events.Approved(self._user, run))
+        self.stream.emit(events.Approved(self.user, run))
         return patch
 
     async def applied(self, error: Error | None) -> None:
@@ -172,17 +172,17 @@ class Fix:
         restored, kept = await self._snapshot.restore()
         kept += files.undo_edits(self.failure.folder, self.proposal.patch.files)
         self._stage, self._tried_at = "open", -1
-        self.stream.emit(events.Undone(self._user, restored, kept))
+        self.stream.emit(events.Undone(self.user, restored, kept))
 
     def reject(self) -> None:
         if self.working or self._stage != "open" or not self.proposal:
             raise BadInput("There is no proposal to reject.")
         self._rejected.append(self.proposal.patch)
         self.proposal = None
-        self.stream.emit(events.Rejected(self._user))
+        self.stream.emit(events.Rejected(self.user))
 
     def rate(self, good: bool, note: str = "") -> None:
-        self.stream.emit(events.Rated(self._user, good, note))
+        self.stream.emit(events.Rated(self.user, good, note))
 
     async def close(self) -> None:
         await self.stop()
@@ -196,7 +196,7 @@ class Fix:
         return (
             self._kernel.history.version != self._tried_at
             or code(cells) != code(self.failure.cells)
-            or not pipeline.fits(patch, cells, self.failure.folder)
+            or not revision.fits(patch, cells, self.failure.folder)
         )
 
     def _catch_up(self, cells: Sequence[Cell]) -> None:
@@ -209,7 +209,7 @@ class Fix:
         error = last.error if last and last.error else self.failure.error
         self.failure = replace(self.failure, cells=tuple(cells), history=history, error=error)
 
-    def _shadows(self, fresh: bool = False):
+    def _shadows(self, fresh: bool = False) -> AbstractAsyncContextManager[Shadows]:
         return open_shadows(
             self._kernel,
             self.failure,
@@ -257,5 +257,7 @@ class Fix:
             finally:
                 seconds = self._cost.seconds + time.perf_counter() - started
                 self._cost = replace(job.cost, seconds=seconds)
+        if self.settings.comment:
+            proposal = revision.commented(proposal, self.failure.language)
         self.proposal = replace(proposal, cost=self._cost, shadow=proposal.shadow or shadows.info)
         self.stream.emit(events.Proposed(self.proposal))

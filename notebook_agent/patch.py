@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 from collections.abc import Sequence
 from typing import Literal
 from uuid import uuid4
@@ -91,3 +92,12 @@ class Patch(Struct, frozen=True):
             return cells | {(file.path, file.source) for file in patch.files}
 
         return text(self) == text(other)
+
+    def diff(self) -> str:
+        """A unified diff of each cell and file, for people to read."""
+        changes = [(f"cell {e.number}", e.before, e.source) for e in self.edits]
+        lines: list[str] = []
+        for name, before, after in changes + [(f.path, f.before, f.source) for f in self.files]:
+            old, old_name = ([], "new") if before is None else (before.split("\n"), name)
+            lines += difflib.unified_diff(old, after.split("\n"), old_name, name, lineterm="")
+        return "".join(line + "\n" for line in lines)

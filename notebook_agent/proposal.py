@@ -91,6 +91,8 @@ class Proposal(Struct, frozen=True):
     patch: Patch = Patch()
     proposer: Proposer = "repairs"
     concerns: tuple[Concern, ...] = ()
+    doubts: tuple[Concern, ...] = ()
+    """Those of the concerns that came from the proposer, which a second trial cannot find."""
     objections: tuple[Concern, ...] = ()
     """Why the verdict is `none`: a dodge, or kind `crash` for a patch that still raises."""
     evidence: tuple[str, ...] = ()

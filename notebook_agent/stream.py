@@ -12,9 +12,10 @@ from .events import Answered, Asked, ConsentKind, Event
 
 
 class Stream:
-    def __init__(self, attended: bool) -> None:
+    def __init__(self) -> None:
         self.events: list[Event] = []
-        self._attended = attended
+        self.attended = False
+        """Whether anyone answers `Asked` events. Otherwise the answer is no."""
         self._listeners: list[Callable[[Event], None]] = []
         self._news = asyncio.Event()
         self._questions: dict[str, asyncio.Future[bool]] = {}
@@ -37,7 +38,7 @@ class Stream:
         return self.events[count:]
 
     async def ask(self, kind: ConsentKind, text: str, code: str = "") -> bool:
-        if not self._attended:
+        if not self.attended:
             return False
         question = Asked(uuid4().hex, kind, text, code)
         answer = self._questions[question.id] = asyncio.get_running_loop().create_future()

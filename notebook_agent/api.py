@@ -1,0 +1,62 @@
+"""The Python API: `notebook-agent fix` as a function."""
+
+from __future__ import annotations
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from os import PathLike
+from pathlib import Path
+from typing import Literal, TypedDict, Unpack
+
+from . import batch, configuration
+from .errors import BadInput, NotebookAgentError
+from .report import FixReport, Report
+
+__all__ = [
+    "BadInput",
+    "FixReport",
+    "NotebookAgentError",
+    "Report",
+    "fix_notebook",
+    "fix_notebook_async",
+]
+
+
+class _Options(TypedDict, total=False):
+    output: str | PathLike[str] | None
+    accept: Literal["verified", "review"] | None
+    allow_effects: bool
+    kernel: str | None
+    mode: Literal["agent", "single"]
+    model: str
+    base_url: str
+    repairs: bool
+
+
+async def fix_notebook_async(path: str | PathLike[str], **options: Unpack[_Options]) -> Report:
+    """Run a notebook from the top and propose a fix at each failure.
+
+    The options are the command's flags. Nothing is applied without `accept`, and nothing is written
+    without `output`. Raises `BadInput`.
+    """
+    if unknown := options.keys() - _Options.__optional_keys__:
+        raise TypeError(f"unexpected options: {', '.join(sorted(unknown))}")
+    accept, output = options.pop("accept", None), options.pop("output", None)
+    if accept not in (None, "verified", "review"):
+        raise BadInput(f'`accept` is {accept!r}. Use "verified", "review" or None.')
+    reviewer = batch.Reviewer(accept, options.pop("allow_effects", False))
+    kernel = options.pop("kernel", None)
+    if output:
+        batch.check_output(Path(output))
+    fixed = await batch.fix_file(Path(path), configuration.load(**options), reviewer, kernel)
+    return (fixed.write(Path(output)) if output else fixed).report
+
+
+def fix_notebook(path: str | PathLike[str], **options: Unpack[_Options]) -> Report:
+    """`fix_notebook_async`, for callers that do not await."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return asyncio.run(fix_notebook_async(path, **options))
+    with ThreadPoolExecutor(1) as pool:  # A notebook's own loop is running on this thread.
+        return pool.submit(asyncio.run, fix_notebook_async(path, **options)).result()

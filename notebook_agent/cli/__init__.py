@@ -1,0 +1,55 @@
+"""The `notebook-agent` command."""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import inspect
+import io
+import os
+import signal
+import sys
+from collections.abc import Awaitable, Sequence
+from contextlib import suppress
+from importlib import import_module
+from importlib.metadata import version
+
+from ..errors import NotebookAgentError
+
+_COMMANDS = ("fix", "evaluate", "doctor", "traces", "review")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="notebook-agent",
+        description="Fixes for failing notebook cells, tried in a jailed copy of the kernel first.",
+    )
+    parser.add_argument("--version", action="version", version=version("notebook-agent"))
+    commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
+    for name in _COMMANDS:
+        if os.path.exists(f"{os.path.dirname(__file__)}/{name}.py"):  # TEMP
+            import_module(f".{name}", __name__).register(commands)
+    args = parser.parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status = args.run(args)
+        return (
+            asyncio.run(_until_terminated(status)) if inspect.isawaitable(status) else int(status)
+        )
+    except NotebookAgentError as error:
+        print(f"notebook-agent: {error}", file=sys.stderr)
+        return 2
+    except (KeyboardInterrupt, asyncio.CancelledError):
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+async def _until_terminated(command: Awaitable[int]) -> int:
+    """A CI time-out sends SIGTERM. Cancelling lets the command shut its kernels down."""
+    task = asyncio.ensure_future(command)
+    with suppress(NotImplementedError, RuntimeError):  # Windows, or not the main thread.
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    return await task

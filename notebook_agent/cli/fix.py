@@ -1,0 +1,132 @@
+"""`notebook-agent fix`: its flags, and which notebook goes where."""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import difflib
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from ..errors import BadInput, NotebookAgentError
+from .options import add_model_flags, configuration_from, positive
+
+if TYPE_CHECKING:
+    from ..batch import Fixed
+
+_NOT_NOTEBOOKS = {"node_modules", "site-packages"}
+
+
+def register(commands: Any) -> None:
+    parser = commands.add_parser(
+        "fix",
+        help="run notebooks and propose a fix at each failure",
+        description="Run each notebook from the top, in its own folder, and propose a fix at each "
+        "failure. Exit status: 0 when no failure remains, 1 when one does, 2 for bad input.",
+    )
+    add = parser.add_argument
+    add("notebooks", nargs="+", type=Path, metavar="NOTEBOOK", help="a notebook, or a folder")
+    where = parser.add_mutually_exclusive_group().add_argument
+    where("--output", type=Path, metavar="PATH", help="the file to write; for several, a folder")
+    where("--in-place", action="store_true", help="write each notebook over itself")
+    add("--accept", choices=["verified", "review"], help="approve this verdict or better")
+    add("--allow-effects", action="store_true", help="approve effects that a patch adds, too")
+    add("--kernel", metavar="NAME", help="default: the notebook's own")
+    add("--jobs", type=positive, default=1, metavar="N", help="notebooks to run at once")
+    shown = parser.add_mutually_exclusive_group().add_argument
+    shown("--json", action="store_true", help="print one JSON object")
+    shown("--patch", action="store_true", help="print the approved fixes as a patch for git apply")
+    add_model_flags(parser)
+    parser.set_defaults(run=run)
+
+
+async def run(args: argparse.Namespace) -> int:
+    from .. import batch
+    from .terminal import Terminal
+
+    if args.patch and not (args.accept or sys.stdin.isatty()):
+        raise BadInput("--patch prints the fixes that were approved. Add --accept.")
+    targets = _targets(args)
+    configuration = configuration_from(args)
+    asks = not args.accept and args.jobs == 1 and sys.stdin.isatty() and sys.stderr.isatty()
+    slots = asyncio.Semaphore(args.jobs)
+    errors: list[dict[str, str]] = []
+
+    async def fix(path: Path, output: Path | None) -> Fixed | None:
+        async with slots:
+            terminal = Terminal(args, path, asks)
+            try:
+                with terminal.showing():
+                    if output:
+                        batch.check_output(output)
+                    fixed = await batch.fix_file(path, configuration, terminal, args.kernel, "cli")
+                    if not (output or args.patch) and fixed.text != fixed.document.text:
+                        output = await terminal.ask_output()
+                    fixed = fixed.write(output) if output else fixed
+                    terminal.summary(fixed.report)
+                    return fixed
+            except NotebookAgentError as error:
+                terminal.refuse(error)
+                errors.append({"notebook": str(path), "message": str(error)})
+                return None
+
+    done = [fixed for fixed in await asyncio.gather(*map(fix, targets, targets.values())) if fixed]
+    if args.json:
+        reports = [msgspec.to_builtins(fixed.report) for fixed in done]
+        fixes = [entry for report in reports for entry in report.pop("fixes")]
+        print(json.dumps({"fixes": fixes, "notebooks": reports, "errors": errors}, indent=1))
+    if args.patch:
+        sys.stdout.buffer.writelines(line for fixed in done for line in _patch(fixed))
+    return 2 if errors else int(any(fixed.report.remaining for fixed in done))
+
+
+def _targets(args: argparse.Namespace) -> dict[Path, Path | None]:
+    """Each notebook, with where it is written."""
+    given: list[Path] = args.notebooks
+    unique = {path.resolve(): path for top in given for path in _notebooks(top)}
+    paths = list(unique.values())
+    if args.in_place or not args.output:
+        return {path: path if args.in_place else None for path in paths}
+    if len(given) == 1 and not given[0].is_dir() and not args.output.is_dir():
+        return {paths[0]: args.output}
+    if args.output.is_file() or (args.output.suffix == ".ipynb" and not args.output.is_dir()):
+        raise BadInput(f"Several notebooks cannot all go to {args.output}. Give a folder.")
+    root = os.path.commonpath([os.path.abspath(p if p.is_dir() else p.parent) for p in given])
+    targets = {path: args.output / os.path.relpath(path, root) for path in paths}
+    for path, output in targets.items():
+        if output.resolve() in unique and output.resolve() != path.resolve():
+            raise BadInput(f"{output} is both an input and an output. Choose another --output.")
+    return dict(targets)
+
+
+def _notebooks(top: Path) -> list[Path]:
+    if not top.is_dir():
+        return [top]
+    found = []
+    for folder, inner, names in os.walk(top):
+        inner[:] = [name for name in inner if name[0] != "." and name not in _NOT_NOTEBOOKS]
+        found += [Path(folder, n) for n in names if n.lower().endswith(".ipynb") and n[0] != "."]
+    if not found:
+        raise BadInput(f"{top} holds no .ipynb file. Check the path.")
+    return sorted(found)
+
+
+def _patch(fixed: Fixed) -> Iterator[bytes]:
+    if fixed.text == fixed.document.text:
+        return
+    name = os.fsencode(Path(os.path.relpath(fixed.document.path)).as_posix())
+    old, new = (
+        re.findall(rb"[^\n]*\n|[^\n]+", data)
+        for data in (fixed.document.data, fixed.text.encode(fixed.document.encoding))
+    )
+    # The tab ends a name that has spaces.
+    names = (b"a/" + name + b"\t", b"b/" + name + b"\t")
+    for line in difflib.diff_bytes(difflib.unified_diff, old, new, *names):
+        yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"

@@ -1,0 +1,136 @@
+"""The fixes that a server has open."""
+
+from __future__ import annotations
+
+import asyncio
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+from tornado import web
+
+from .. import limits
+from ..errors import BadInput, TooMuch
+from ..failure import Cell, Failure
+from .kernels import Kernels
+from .messages import StartFix
+
+if TYPE_CHECKING:
+    from ..configuration import Sources
+    from ..fix import Fix
+
+
+class Desk:
+    def __init__(self, server: Any) -> None:
+        self._server = server
+        self._kernels = Kernels(server)
+        self._fixes: dict[str, tuple[str, Fix]] = {}
+
+    @staticmethod
+    def warm_up() -> None:
+        """Imports that would otherwise delay the server's start or the first click."""
+        for module in ("fix", "configuration"):
+            import_module(f"notebook_agent.{module}")
+
+    @cached_property
+    def sources(self) -> Sources:
+        from ..configuration import Sources
+
+        return Sources(self._server.config.get("NotebookAgent", {}))
+
+    def get(self, fix_id: str) -> tuple[str, Fix]:
+        """The kernel's id and the fix."""
+        if fix_id not in self._fixes:
+            raise web.HTTPError(404, "This fix is gone: it was closed, or the server restarted.")
+        return self._fixes[fix_id]
+
+    def of_kernel(self, kernel_id: str) -> list[Fix]:
+        return [fix for kernel, fix in self._fixes.values() if kernel == kernel_id]
+
+    async def start(self, request: StartFix, user: str) -> Fix:
+        from .. import classroom
+        from ..fix import Fix
+
+        size = sum(map(len, (request.error.message, *request.error.traceback)))
+        advice = "Raise a shorter message."
+        limits.check("The stack trace", size, limits.TRACE_CHARACTERS, "characters", advice)
+        kernel = self._kernels.get(request.kernel_id)
+        configuration = self.sources.load()
+        file = self._local_file(request.path)
+        saved, locked = await asyncio.to_thread(classroom.saved_rules, file)
+        settings = replace(
+            configuration.settings,
+            assistance=classroom.strictest(
+                configuration.settings.assistance, request.assistance, saved
+            ),
+        )
+        if request.mode and "mode" not in configuration.locked:
+            settings = replace(settings, mode=request.mode)
+        cells = checked(request.cells, locked)
+        if not any(cell.id == request.cell_id and cell.kind == "code" for cell in cells):
+            raise BadInput("The failing cell is not among the code cells that were sent.")
+        await self._make_room()
+        history, folder = kernel.history.executions, str(file.parent) if file else ""
+        failure = Failure(
+            cells, request.cell_id, request.error, history, kernel.language, folder, request.path
+        )
+        key = configuration.api_key
+        fix = Fix(kernel, failure, settings, api_key=key, origin="lab", user=user)
+        fix.stream.attended = True
+        self._fixes[fix.id] = (request.kernel_id, fix)
+        fix.hint(request.hint)
+        fix.start()
+        return fix
+
+    def refresh(self, fix: Fix, mode: Any = None) -> None:
+        """Another try uses the settings as they are now: the user may just have set a model."""
+        self.require_capacity()
+        configuration = self.sources.load()
+        if fix.working:
+            return
+        fix.api_key = configuration.api_key
+        fix.settings = replace(
+            configuration.settings,
+            assistance=fix.settings.assistance,
+            mode=mode if mode and "mode" not in configuration.locked else fix.settings.mode,
+            trial_seconds=max(fix.settings.trial_seconds, configuration.settings.trial_seconds),
+        )
+
+    def require_capacity(self) -> None:
+        if sum(fix.working for _, fix in self._fixes.values()) >= limits.WORKING_FIXES:
+            raise TooMuch(
+                f"{limits.WORKING_FIXES} fixes are at work, which is the limit. "
+                "Stop one, or wait for one to end."
+            )
+
+    async def discard(self, fix_id: str) -> None:
+        if entry := self._fixes.pop(fix_id, None):
+            await entry[1].close()
+
+    async def close(self) -> None:
+        await asyncio.gather(*map(self.discard, list(self._fixes)))
+        await self._kernels.close()
+
+    async def _make_room(self) -> None:
+        idle = [fix.id for _, fix in self._fixes.values() if not fix.working]
+        for fix_id in idle[: max(0, len(self._fixes) + 1 - limits.OPEN_FIXES)]:
+            await self.discard(fix_id)
+        self.require_capacity()
+
+    def _local_file(self, path: str) -> Path | None:
+        root = getattr(self._server.contents_manager, "root_dir", None)
+        parts = path.strip("/").split("/")
+        if ".." in parts or "\0" in path:
+            raise BadInput(f"{path!r} is not a path inside the server's folder.")
+        file = Path(root, *parts) if root and path else None
+        return file if file and file.parent.is_dir() else None
+
+
+def checked(cells: tuple[Cell, ...], locked: frozenset[str] = frozenset()) -> tuple[Cell, ...]:
+    """Cells from a request, with those in `locked` not editable whatever the request says."""
+    limits.check_cells(cells)
+    if len({cell.id for cell in cells}) < len(cells):
+        raise BadInput("Two cells have the same id. Save and reopen the notebook.")
+    return tuple(replace(cell, editable=False) if cell.id in locked else cell for cell in cells)

@@ -1,0 +1,38 @@
+"""Plugs the routes into a Jupyter server."""
+
+from __future__ import annotations
+
+import asyncio
+from typing import Any
+
+from jupyter_server.extension.application import ExtensionApp
+from jupyter_server.utils import url_path_join
+
+from . import handlers, review
+from .desk import Desk
+
+
+def routes() -> list[tuple[str, Any]]:
+    """Every route, relative to the server's base URL."""
+    return [*handlers.ROUTES, *review.routes()]
+
+
+class NotebookAgentApp(ExtensionApp):
+    name = "notebook_agent"
+    _desk: Desk | None = None
+
+    def initialize_handlers(self) -> None:
+        assert self.serverapp
+        self._desk = Desk(self.serverapp)
+        application = self.serverapp.web_app
+        application.settings["notebook_agent"] = self._desk
+        base = self.serverapp.base_url
+        application.add_handlers(".*$", [(url_path_join(base, p), h) for p, h in routes()])
+
+    async def _start_jupyter_server_extension(self, serverapp: Any) -> None:
+        await asyncio.sleep(0.5)
+        await asyncio.to_thread(Desk.warm_up)
+
+    async def stop_extension(self) -> None:
+        if self._desk:
+            await self._desk.close()

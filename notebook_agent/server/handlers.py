@@ -1,0 +1,264 @@
+"""The routes for fixes and settings."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+from tornado import web
+
+from ..errors import BadInput
+from ..failure import Cell
+from . import messages
+from .base import Handler, documented
+from .desk import Desk, checked
+from .messages import FixState
+
+if TYPE_CHECKING:
+    from ..configuration import Configuration
+    from ..fix import Fix
+
+_LONGEST_WAIT = 30.0
+
+
+class _DeskHandler(Handler):
+    @property
+    def desk(self) -> Desk:
+        desk: Desk = self.settings["notebook_agent"]
+        return desk
+
+    def fix(self, fix_id: str) -> Fix:
+        _, fix = self.desk.get(fix_id)
+        fix.user = self.username
+        return fix
+
+    def state(self, fix: Fix) -> FixState:
+        kernel_id, _ = self.desk.get(fix.id)
+        return FixState(fix.id, kernel_id, fix.failure.cell_id, fix.working, len(fix.stream.events))
+
+
+def _cells(fix: Fix, cells: tuple[Cell, ...]) -> tuple[Cell, ...]:
+    return checked(cells, frozenset(cell.id for cell in fix.failure.cells if not cell.editable))
+
+
+class FixesHandler(_DeskHandler):
+    @documented("List a kernel's open fixes", gives=messages.FixList, query={"kernel_id": str})
+    @web.authenticated
+    async def get(self) -> None:
+        fixes = self.desk.of_kernel(self.get_query_argument("kernel_id"))
+        self.reply(messages.FixList(tuple(map(self.state, fixes))))
+
+    @documented("Start a fix", takes=messages.StartFix, gives=FixState)
+    @web.authenticated
+    async def post(self) -> None:
+        fix = await self.desk.start(self.body(messages.StartFix), self.username)
+        self.reply(self.state(fix))
+
+
+class FixHandler(_DeskHandler):
+    @documented("Read a fix's events", gives=FixState, query={"after": int, "wait": float})
+    @web.authenticated
+    async def get(self, fix_id: str) -> None:
+        _, fix = self.desk.get(fix_id)
+        try:
+            after = max(0, int(self.get_query_argument("after", "0")))
+            wait = min(_LONGEST_WAIT, float(self.get_query_argument("wait", "0")))
+        except ValueError:
+            raise BadInput("`after` must be a whole number, and `wait` a number.") from None
+        events = await fix.stream.after(after, wait)
+        self.reply(replace(self.state(fix), events=tuple(events)))
+
+    @documented("Stop a fix and forget it, with its undo snapshot")
+    @web.authenticated
+    async def delete(self, fix_id: str) -> None:
+        await self.desk.discard(fix_id)
+        self.set_status(204)
+        self.finish()
+
+
+class StopHandler(_DeskHandler):
+    @documented("Stop the round that is at work", gives=FixState)
+    @web.authenticated
+    async def post(self, fix_id: str) -> None:
+        fix = self.fix(fix_id)
+        await fix.stop()
+        self.reply(self.state(fix))
+
+
+class AnswerHandler(_DeskHandler):
+    @documented("Answer an `asked` event", takes=messages.Answer, gives=FixState)
+    @web.authenticated
+    async def post(self, fix_id: str) -> None:
+        fix, answer = self.fix(fix_id), self.body(messages.Answer)
+        fix.stream.answer(answer.id, answer.allowed)
+        self.reply(self.state(fix))
+
+
+class HintHandler(_DeskHandler):
+    @documented("Give the model a hint", takes=messages.Hint, gives=FixState)
+    @web.authenticated
+    async def post(self, fix_id: str) -> None:
+        fix = self.fix(fix_id)
+        fix.hint(self.body(messages.Hint).text)
+        self.reply(self.state(fix))
+
+
+class RetryHandler(_DeskHandler):
+    @documented("Start another round", takes=messages.Retry, gives=FixState)
+    @web.authenticated
+    async def post(self, fix_id: str) -> None:
+        fix, retry = self.fix(fix_id), self.body(messages.Retry)
+        self.desk.refresh(fix, retry.mode)
+        if retry.grant == "time" and "trial_seconds" in self.desk.sources.load().locked:
+            raise BadInput("The time cap is fixed by the server's configuration.")
+        fix.hint(retry.hint)
+        fix.retry(_cells(fix, retry.cells), retry.grant)
+        self.reply(self.state(fix))
+
+
+class ReviseHandler(_DeskHandler):
+    @documented("Verify a changed or chosen patch", takes=messages.Revise, gives=FixState)
+    @web.authenticated
+    async def post(self, fix_id: str) -> None:
+        fix, revise = self.fix(fix_id), self.body(messages.Revise)
+        self.desk.refresh(fix)
+        fix.revise(_cells(fix, revise.cells), revise.patch, from_top=revise.from_top)
+        self.reply(self.state(fix))
+
+
+class ApproveHandler(_DeskHandler):
+    @documented("Approve the proposal", takes=messages.Approve, gives=messages.Approval)
+    @web.authenticated
+    async def post(self, fix_id: str) -> None:
+        fix, approve = self.fix(fix_id), self.body(messages.Approve)
+        cells = _cells(fix, approve.cells)
+        patch = await fix.approve(cells, allow_effects=approve.allow_effects, run=approve.run)
+        if not (patch and fix.proposal):
+            self.reply(messages.Approval(None))
+            return
+        record = {
+            "version": 1,
+            "fix": fix.id,
+            "cause": fix.proposal.cause,
+            "verdict": fix.proposal.verdict,
+            "proposer": fix.proposal.proposer,
+            "approved_by": self.username,
+            "approved_at": datetime.now(UTC).isoformat(timespec="seconds"),
+        }
+        self.reply(messages.Approval(patch, record))
+
+
+class AppliedHandler(_DeskHandler):
+    @documented("Report that the edits and runs were made", takes=messages.Ran, gives=FixState)
+    @web.authenticated
+    async def post(self, fix_id: str) -> None:
+        fix = self.fix(fix_id)
+        await fix.applied(self.body(messages.Ran).error)
+        self.reply(self.state(fix))
+
+
+class RejectHandler(_DeskHandler):
+    @documented("Turn the proposal down", gives=FixState)
+    @web.authenticated
+    async def post(self, fix_id: str) -> None:
+        fix = self.fix(fix_id)
+        fix.reject()
+        self.reply(self.state(fix))
+
+
+class UndoHandler(_DeskHandler):
+    @documented("Put back variables and files; the caller puts back the cells", gives=FixState)
+    @web.authenticated
+    async def post(self, fix_id: str) -> None:
+        fix = self.fix(fix_id)
+        await fix.undo()
+        self.reply(self.state(fix))
+
+
+class RateHandler(_DeskHandler):
+    @documented("Record thumbs up or down in the trace", takes=messages.Rating, gives=FixState)
+    @web.authenticated
+    async def post(self, fix_id: str) -> None:
+        fix, rating = self.fix(fix_id), self.body(messages.Rating)
+        fix.rate(rating.good, rating.note)
+        self.reply(self.state(fix))
+
+
+class RuleHandler(_DeskHandler):
+    @documented("Add a definition to the house rules", takes=messages.Rule, gives=FixState)
+    @web.authenticated
+    async def post(self, fix_id: str) -> None:
+        from .. import house_rules
+
+        fix = self.fix(fix_id)
+        if not await self.may("write", "contents"):
+            raise web.HTTPError(403, "You may not write files on this server. Ask its owner.")
+        if not Path(fix.failure.folder).is_absolute():
+            raise BadInput("House rules need a notebook in a folder on this server.")
+        house_rules.add_definition(fix.failure.folder, self.body(messages.Rule).text)
+        self.reply(self.state(fix))
+
+
+class SettingsHandler(_DeskHandler):
+    read_only = True
+
+    @documented("Read the settings, without the key", gives=messages.SettingsView)
+    @web.authenticated
+    async def get(self) -> None:
+        await self._show(self.desk.sources.load())
+
+    @documented("Save settings", takes=messages.SettingsChange, gives=messages.SettingsView)
+    @web.authenticated
+    async def patch(self) -> None:
+        change = self.body(messages.SettingsChange)
+        await self._show(self.desk.sources.change(change.settings, change.api_key, save=True))
+
+    async def _show(self, configuration: Configuration) -> None:
+        from ..agent.providers import PRESETS
+        from ..configuration import MASK
+
+        settings = configuration.settings
+        view = messages.SettingsView(
+            replace(settings, headers=dict.fromkeys(settings.headers, MASK)),
+            configuration.locked,
+            bool(configuration.api_key),
+            tuple(messages.Preset(p.name, p.title, p.base_url, p.needs_key) for p in PRESETS),
+            await self.may("execute", "kernels"),
+        )
+        self.reply(view)
+
+
+class ModelCheckHandler(_DeskHandler):
+    @documented("Try settings unsaved", takes=messages.SettingsChange, gives=messages.ModelCheck)
+    @web.authenticated
+    async def post(self) -> None:
+        from ..agent.providers import check
+
+        change = self.body(messages.SettingsChange)
+        trial = self.desk.sources.change(change.settings, change.api_key, save=False)
+        ok, message, models = await check(trial.settings, trial.api_key)
+        self.reply(messages.ModelCheck(ok, message, tuple(models)))
+
+
+_API = "notebook-agent/api"
+_FIX = rf"{_API}/fixes/(?P<fix_id>\w+)"
+
+ROUTES: list[tuple[str, type[Handler]]] = [
+    (f"{_API}/fixes", FixesHandler),
+    (_FIX, FixHandler),
+    (f"{_FIX}/stop", StopHandler),
+    (f"{_FIX}/answer", AnswerHandler),
+    (f"{_FIX}/hint", HintHandler),
+    (f"{_FIX}/retry", RetryHandler),
+    (f"{_FIX}/revise", ReviseHandler),
+    (f"{_FIX}/approve", ApproveHandler),
+    (f"{_FIX}/applied", AppliedHandler),
+    (f"{_FIX}/reject", RejectHandler),
+    (f"{_FIX}/undo", UndoHandler),
+    (f"{_FIX}/rate", RateHandler),
+    (f"{_FIX}/rule", RuleHandler),
+    (f"{_API}/settings", SettingsHandler),
+    (f"{_API}/settings/test", ModelCheckHandler),
+]
