@@ -1,0 +1,1 @@
+export default [{ id: 'notebook-agent:plugin', autoStart: true, activate: () => undefined }];
