@@ -1,0 +1,1 @@
+"""What can be told from the text of cells and errors."""
