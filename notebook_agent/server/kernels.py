@@ -125,7 +125,7 @@ class _Watched:
             elif isinstance(data, dict) or wanted.search(data):
                 message = data if isinstance(data, dict) else json.loads(data)
                 if (kind := message["header"]["msg_type"]) in KINDS:
-                    self.recorder.note(kind, message)
+                    self._note(kind, message)
         except Exception:
             _log.debug("Cannot read a kernel message", exc_info=True)
 
@@ -149,7 +149,13 @@ class _Watched:
     def _note_parts(self, parts: list[Any]) -> None:
         if parts and (kind := json.loads(bytes(parts[0]))["msg_type"]) in KINDS:
             pairs = zip(_PARTS, parts, strict=False)
-            self.recorder.note(kind, {name: json.loads(bytes(part)) for name, part in pairs})
+            self._note(kind, {name: json.loads(bytes(part)) for name, part in pairs})
+
+    def _note(self, kind: str, message: dict[str, Any]) -> None:
+        # `LiveKernel` notes its own runs.
+        client = self._kernel and self._kernel._client
+        if not client or message["parent_header"].get("session") != client.session.session:
+            self.recorder.note(kind, message)
 
 
 def _framed(data: bytes) -> list[memoryview]:
