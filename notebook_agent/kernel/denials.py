@@ -1,0 +1,149 @@
+"""Tells a cell that is wrong from one that the jail stopped, so that nobody "fixes" the second."""
+
+from __future__ import annotations
+
+import errno
+import os
+import re
+import socket
+import sys
+from typing import Any
+
+from . import jail
+
+_NETWORK = re.compile(
+    r"Network is unreachable|Temporary failure in name resolution|Could not resolve host"
+    r"|unable to resolve host|could not translate host name|Failed to establish a new connection"
+    r"|failed to lookup address|Could not establish connection|Couldn't (resolve|connect to)",
+    re.IGNORECASE,
+)
+_CUT = re.compile(
+    r"server closed the connection|connection (is |was |already )?(closed|lost|reset)|Broken pipe"
+    r"|consuming input failed|server has gone away|Lost connection|SSL SYSCALL|EOF detected"
+    r"|Communication link failure|could not (send|receive) data",
+    re.IGNORECASE,
+)
+_GPU = re.compile(
+    r"CUDA (driver|error|unknown)|re-initialize CUDA|no CUDA.capable|No CUDA GPUs|NVIDIA driver"
+    r"|cudaErrorNoDevice|cudaErrorInitializationError|CUDA_ERROR_|No HIP GPUs",
+    re.IGNORECASE,
+)
+_WRITE = re.compile(
+    r"Read-only file system|Permission denied|Operation not permitted|readonly database"
+    r"|unable to open database file|disk I/O error|Bad file descriptor"
+)
+_FULL = re.compile(r"No space left on device|File too large|database or disk is full")
+
+_WHY = {
+    "network": "This code needs the network or a database server, which a trial may not use.",
+    "input": "This code waits for typed input, which a trial cannot give.",
+    "gpu": "This code needs the GPU, which a trial may not use.",
+}
+
+
+class _Seen:
+    network_open = False
+    need: str | None = None
+    hidden: str | None = None
+
+
+def listen(network_open: bool) -> None:
+    """Note attempts as they are made, since the cell may catch the error and carry on."""
+    _Seen.network_open = network_open
+    local = {None, "", "localhost", "0.0.0.0", "127.0.0.1", "::", "::1", socket.gethostname()}
+    hidden = tuple(os.path.join(path, "") for path in jail.current().hidden)
+
+    def hear(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open":
+            if isinstance(arguments[0], str) and (arguments[0] + "/").startswith(hidden):
+                _Seen.hidden = arguments[0]
+        elif network_open or not event.startswith("socket."):
+            return
+        elif event == "socket.__new__":
+            caller = sys._getframe(1).f_back
+            if caller and caller.f_code.co_name in ("create_connection", "_connect_sock"):
+                _Seen.need = "network"
+        elif event == "socket.connect" or (
+            event in ("socket.getaddrinfo", "socket.gethostbyname") and arguments[0] not in local
+        ):
+            _Seen.need = "network"
+
+    sys.addaudithook(hear)
+
+
+def begin() -> None:
+    _Seen.need = _Seen.hidden = None
+
+
+def refuse_input(*arguments: Any, **keywords: Any) -> str:
+    _Seen.need = "input"
+    raise _NoInput
+
+
+class _NoInput(BaseException):
+    """Not an `Exception`, so that a loop that asks until it gets a number ends."""
+
+
+def judge(source: str, error: BaseException | None, outputs: list[dict[str, Any]]) -> Any:
+    """The fields of the result to change, if the jail is to blame."""
+    view = jail.current()
+    chain = _chain(error)
+    said = "\n".join(_text(link) for link in chain)
+    # A shell line that fails raises nothing.
+    printed = ""
+    if re.search(r"!|%|subprocess|system\(", source):
+        printed = "".join(output.get("text", "")[-4000:] for output in outputs)
+    need = _Seen.need
+    if not need and not _Seen.network_open and _NETWORK.search(said + printed):
+        need = "network"
+    if not need and view.gpu and _GPU.search(said):
+        need = "gpu"
+    if need:
+        return {"status": "denied", "needs": need, "why": _WHY[need]}
+    if view.connections and _CUT.search(said):
+        why = "This code uses a connection that the kernel has open, which a trial may not share."
+        return {"status": "denied", "needs": None if _Seen.network_open else "network", "why": why}
+    if _FULL.search(said + printed):
+        return {"status": "limit", "why": "This code writes more than a trial has room for."}
+    if error is not None and _Seen.hidden:
+        why = f"This code reads {_Seen.hidden}, which is hidden from trials."
+        return {"status": "denied", "why": why}
+    if any(_refused(link, view) for link in chain) or _shell_refused(printed, view):
+        why = "This code writes or signals outside what a trial can keep private."
+        return {"status": "denied", "why": why}
+    if any(isinstance(link, BlockingIOError) for link in chain) and "fork" in source + said:
+        return {"status": "limit", "why": "This code starts more processes than a trial may."}
+    return {}
+
+
+def _refused(error: BaseException, view: jail.View) -> bool:
+    if isinstance(error, OSError) and error.errno in (errno.EROFS, errno.EOVERFLOW):
+        return True
+    if view.level == "namespaces" and not view.frozen:
+        # Permissions here are the real ones, so "Permission denied" would be raised live too.
+        text = _text(error)
+        return "Read-only file" in text or bool(view.read_only and _WRITE.search(text))
+    return bool(_WRITE.search(_text(error)))
+
+
+def _shell_refused(printed: str, view: jail.View) -> bool:
+    return "Read-only file system" in printed or (
+        view.level != "namespaces" and "Permission denied" in printed
+    )
+
+
+def _chain(error: BaseException | None) -> list[BaseException]:
+    chain: list[BaseException] = []
+    while error is not None and len(chain) < 10:
+        chain.append(error)
+        error = error.__cause__ or error.__context__
+    return chain
+
+
+def _text(error: BaseException) -> str:
+    if isinstance(error, (LookupError, NameError, AttributeError, SyntaxError)):
+        return ""  # These quote the user's own data, which may say anything.
+    try:
+        return str(error)[:4000]
+    except Exception:
+        return ""

@@ -1,0 +1,96 @@
+"""The last level: an audit hook that stops accidents in Python code. Native code passes it."""
+
+from __future__ import annotations
+
+import errno
+import os
+import sys
+from typing import Any
+
+from .view import within
+
+_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+# For each event, where its paths are, and where their folder descriptors are.
+_CHANGES_NAME = {
+    "os.remove": ((0, 1),),
+    "os.rmdir": ((0, 1),),
+    "os.mkdir": ((0, 2),),
+    "os.rename": ((0, 2), (1, 3)),
+    "os.symlink": ((1, 2),),
+    "os.link": ((1, 3),),
+    "shutil.rmtree": ((0, None),),
+}
+_CHANGES_FILE = (
+    *("os.truncate", "os.chmod", "os.chown", "os.utime", "os.chflags", "os.link"),
+    *("os.setxattr", "os.removexattr"),
+)
+_SENDS = ("socket.connect", "socket.sendto", "socket.sendmsg")
+_LOOKS_UP = ("socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr")
+
+
+def install(writable: list[str], hidden: list[str], readable: list[str], network: bool) -> None:
+    group = os.getpgrp()
+
+    def refuse(path: Any) -> None:
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
+
+    def check(path: Any, folder: int | None = None, follow: bool = True) -> None:
+        if not isinstance(path, int):
+            real = _real(path, folder, follow)
+            if not any(within(real, allowed) for allowed in writable):
+                refuse(path)
+
+    def hear(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and not isinstance(arguments[0], int):
+            if arguments[2] & _WRITING:
+                check(arguments[0])
+                return
+            real = _real(arguments[0], None, True)
+            if any(within(real, p) for p in hidden) and not any(within(real, p) for p in readable):
+                refuse(arguments[0])
+        if event in _CHANGES_FILE:
+            check(arguments[0])
+        if event in _CHANGES_NAME:
+            for path, folder in _CHANGES_NAME[event]:
+                if event == "os.mkdir" and os.path.isdir(arguments[0]):
+                    return  # It fails by itself, in the way that `exist_ok` expects.
+                check(arguments[path], None if folder is None else arguments[folder], follow=False)
+        elif event == "sqlite3.connect":
+            name = os.fsdecode(arguments[0])
+            if name not in ("", ":memory:") and "mode=ro" not in name and "memory" not in name:
+                check(name[5:].partition("?")[0] if name.startswith("file:") else name)
+        elif event in ("os.kill", "os.killpg") and arguments[1]:
+            if not _is_ours(arguments[0], group):
+                raise PermissionError(errno.EPERM, os.strerror(errno.EPERM))
+        elif not network and (
+            (event in _SENDS and arguments[1] is not None)
+            or (event in _LOOKS_UP and arguments[0] not in (None, "localhost", "127.0.0.1"))
+        ):
+            raise OSError(errno.ENETUNREACH, os.strerror(errno.ENETUNREACH))
+
+    sys.addaudithook(hear)
+
+
+def _real(path: Any, folder: int | None, follow: bool) -> str:
+    name = os.fsdecode(path)
+    if folder is not None and folder >= 0:
+        name = os.path.join(_path_of(folder), name)
+    if follow:
+        return os.path.realpath(name)
+    parent, last = os.path.split(name.rstrip("/"))
+    return os.path.normpath(os.path.join(os.path.realpath(parent), last))
+
+
+def _path_of(descriptor: int) -> str:
+    if sys.platform == "darwin":
+        import fcntl
+
+        return os.fsdecode(fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0"))
+    return os.readlink(f"/proc/self/fd/{descriptor}")
+
+
+def _is_ours(pid: int, session: int) -> bool:
+    try:
+        return pid == 0 or (pid != -1 and os.getsid(abs(pid)) == session)
+    except OSError:
+        return True  # There is no such process, as the call itself will say.

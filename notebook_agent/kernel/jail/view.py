@@ -1,0 +1,82 @@
+"""A shadow's private view of the disk, and what its runs changed there."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import stat
+from collections.abc import Iterator
+from typing import Any
+
+Stamp = tuple[int, int]
+
+
+def within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(os.path.join(folder, ""))
+
+
+def walk(folder: str) -> Iterator[tuple[str, os.stat_result]]:
+    """Everything but folders, following no link."""
+    with contextlib.suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if not entry.is_dir(follow_symlinks=False):
+                yield entry.path, entry.stat(follow_symlinks=False)
+            elif entry.name != "__pycache__":
+                yield from walk(entry.path)
+
+
+class View:
+    def __init__(self, plan: dict[str, Any]) -> None:
+        self.level: str = plan["level"]
+        self.folder: str = plan["folder"]
+        self.hidden: list[str] = plan["hidden"]
+        self.gpu = any(map(os.path.exists, ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")))
+        self.private: str = plan["scratch"]
+        """A folder for the shadow's own files."""
+        self.layers: dict[str, str] = {}
+        """For each real folder that can be written, the folder where the writes land."""
+        self.copied = False
+        """The notebook's folder is a copy at another path, rather than an overlay."""
+        self.stamps: dict[str, Stamp] = {}
+        """Files in the layers that no run put there."""
+        self.read_only: list[str] = []
+        """Open files too large to copy."""
+        self.connections = 0
+        self.frozen = False
+
+    def path(self, real: str) -> str:
+        """Where the shadow finds a real path."""
+        if self.copied and within(real, self.folder):
+            return self.layers[self.folder] + real[len(self.folder.rstrip("/")) :]
+        return real
+
+    def writable(self, real: str) -> bool:
+        return any(within(real, folder) for folder in self.layers)
+
+    def settle(self, real: str) -> None:
+        """Count the file as unchanged, as it is now."""
+        for folder, layer in self.layers.items():
+            if within(real, folder):
+                path = os.path.join(layer, os.path.relpath(real, folder))
+                with contextlib.suppress(OSError):
+                    status = os.lstat(path)
+                    self.stamps[path] = (status.st_size, status.st_mtime_ns)
+
+    def changes(self) -> list[tuple[str, str, Stamp | None]]:
+        """`write` or `delete`, the real path, and the size and time of what was written."""
+        found: list[tuple[str, str, Stamp | None]] = []
+        for folder, layer in self.layers.items():
+            seen = set()
+            for path, status in walk(layer):
+                seen.add(path)
+                real = os.path.join(folder, os.path.relpath(path, layer))
+                stamp = (status.st_size, status.st_mtime_ns)
+                if stat.S_ISCHR(status.st_mode):  # An overlay's mark for a removed name.
+                    found.append(("delete", real, None))
+                elif self.stamps.get(path) != stamp:
+                    found.append(("write", real, stamp))
+            gone = (path for path in self.stamps if within(path, layer) and path not in seen)
+            found += [
+                ("delete", os.path.join(folder, os.path.relpath(p, layer)), None) for p in gone
+            ]
+        return found

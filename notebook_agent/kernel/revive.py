@@ -1,0 +1,87 @@
+"""Mends what a fork breaks: it copies one thread, and pools go on waiting for the rest."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import os
+import signal
+import sys
+import warnings
+from typing import Any
+
+from .jail.inherited import Inherited
+
+_unreaped: list[int] = []
+_kept: list[Any] = []
+
+
+def fork() -> int:
+    """`os.fork`, keeping the state of `random`, which Python reseeds in the child."""
+    random = sys.modules.get("random")
+    state = random.getstate() if random else None
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        pid = os.fork()
+    if pid == 0 and random:
+        random.setstate(state)
+    return pid
+
+
+def reap_later(pid: int) -> None:
+    """Waiting for a large process to end takes as long as forking it did."""
+    _unreaped.append(pid)
+    for child in list(_unreaped):
+        with contextlib.suppress(ChildProcessError):
+            if not os.waitpid(child, os.WNOHANG)[0]:
+                continue
+        _unreaped.remove(child)
+
+
+def forget_signals() -> None:
+    """The kernel's handlers, and its debugger, belong to the kernel."""
+    signal.set_wakeup_fd(-1)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGCHLD):
+        signal.signal(number, signal.SIG_DFL)
+    sys.settrace(None)
+    sys.setprofile(None)
+
+
+def after_fork(held: Inherited) -> None:
+    _one_openmp_thread(held.libraries)
+    _new_joblib_pool()
+    _revive_thread_pools()
+
+
+def _one_openmp_thread(libraries: list[str]) -> None:
+    for path in libraries:
+        if os.path.basename(path).startswith("libgomp"):
+            with contextlib.suppress(OSError, AttributeError):
+                ctypes.CDLL(path, mode=os.RTLD_NOLOAD).omp_set_num_threads(1)
+
+
+def _new_joblib_pool() -> None:
+    pools: Any = sys.modules.get("joblib.externals.loky.reusable_executor")
+    if getattr(pools, "_executor", None) is not None:
+        _kept.append(pools._executor)  # Its finalisers would wait for its workers.
+        pools._executor = None
+    for name in ("multiprocessing", "joblib.externals.loky.backend"):
+        tracker = getattr(sys.modules.get(f"{name}.resource_tracker"), "_resource_tracker", None)
+        if tracker is not None:
+            tracker._fd = tracker._pid = None
+
+
+def _revive_thread_pools() -> None:
+    module: Any = sys.modules.get("concurrent.futures.thread")
+    if module is None:
+        return
+    submit = module.ThreadPoolExecutor.submit
+
+    def submit_again(self: Any, *arguments: Any, **keywords: Any) -> Any:
+        if self._threads and not any(thread.is_alive() for thread in self._threads):
+            self._threads = set()
+            self._idle_semaphore = type(self._idle_semaphore)(0)
+            self._work_queue = type(self._work_queue)()
+        return submit(self, *arguments, **keywords)
+
+    module.ThreadPoolExecutor.submit = submit_again

@@ -1,0 +1,69 @@
+"""A frozen process that runs none of the notebook's code, and forks a shadow on request."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import importlib
+import os
+import select
+import socket
+
+from . import keeper, loader, revive, wire
+from .jail import inherited
+
+_PLACES = (
+    *("HOME", "TMPDIR", "JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "KUBECONFIG"),
+    *("GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "SSH_AUTH_SOCK"),
+)
+
+
+def serve(channel: socket.socket, compiled: dict[str, bytes]) -> None:
+    gc.freeze()  # One collection would touch, and so copy, every object.
+    gc.disable()
+    parent = os.getppid()
+    wire.send(channel, {"compiled": {key: code.hex() for key, code in compiled.items()}})
+    start = wire.receive(channel)
+    revive.forget_signals()
+    held = inherited.Inherited()
+    if start["live"]:
+        held = inherited.let_go(keep={channel.fileno()})
+        revive.after_fork(held)
+    for name in start["preload"]:
+        with contextlib.suppress(Exception):
+            importlib.import_module(name)
+    places = {name: os.environ[name] for name in _PLACES if name in os.environ}
+    wire.send(channel, {"pid": os.getpid(), "cwd": _cwd(), "environment": places})
+    # Each keeper holds the reading end, and so learns at once if this process is killed.
+    alive, lifeline = os.pipe()
+    while os.getppid() == parent:
+        _reap()
+        if not select.select([channel], [], [], 0.25)[0]:
+            continue
+        request = wire.receive(channel)
+        if "probe" in request:
+            wire.send(channel, loader.answer(request))
+            continue
+        gc.freeze()
+        if revive.fork() == 0:
+            try:
+                channel.close()
+                os.close(lifeline)
+                keeper.keep(request["plan"], held, alive, *request["fds"])
+            finally:
+                os._exit(0)
+        for descriptor in request["fds"]:
+            os.close(descriptor)
+
+
+def _cwd() -> str:
+    try:
+        return os.getcwd()
+    except OSError:  # The notebook removed it.
+        return "/"
+
+
+def _reap() -> None:
+    with contextlib.suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass

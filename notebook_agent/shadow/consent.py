@@ -1,0 +1,58 @@
+"""What the user is asked where the system offers no jail."""
+
+from __future__ import annotations
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable
+
+from ..errors import ConsentRefused
+from ..events import ConsentKind
+from .interface import Author
+
+Allow = Callable[[ConsentKind, str, str], Awaitable[bool]]
+
+_NO_JAIL = (
+    "This system offers no jail. Trials would run in a copy of the kernel and of the folder, with "
+    "a guard against accidents that native code can get past. Try fixes anyway?"
+)
+_REFUSED = (
+    "This system offers no jail, so nothing was run without your consent. "
+    "Try again and allow trials, or read the patch with care."
+)
+_REACHES_OUT = re.compile(
+    r"^\s*(\w+\s*=\s*)?!|^\s*%%?(?!(time|timeit|matplotlib|capture|config|autoreload)\b)[a-z]"
+    r"|\b(subprocess|system2?|popen|spawn\w*|pexpect|socket|requests|urllib\d?|httpx|aiohttp|boto3"
+    r"|paramiko|smtplib|ftplib|ctypes|sqlite3|duckdb|sqlalchemy|psycopg\d?|pymysql|pyodbc|pymongo"
+    r"|redis|connect|cursor|commit|execute\w*|to_sql|read_sql\w*|\w+_database\w*|db[A-Z]\w+)\b"
+    r"|\.sql\(|\w://|\.(write|sink)_\w+\(|\.to_(parquet|feather|hdf|orc)\(",
+    re.MULTILINE,
+)
+
+
+class Consent:
+    def __init__(self, allow: Allow, language: str) -> None:
+        self._allow = allow
+        self._language = language
+        self._agreed: bool | None = None
+        self._turn = asyncio.Lock()
+
+    async def require(self) -> None:
+        """Ask once whether there may be trials at all."""
+        async with self._turn:
+            if self._agreed is None:
+                self._agreed = await self._allow("no_jail", _NO_JAIL, "")
+        if not self._agreed:
+            raise ConsentRefused(_REFUSED)
+
+    async def permits(self, source: str, author: Author) -> bool:
+        if author == "model":
+            text = "A model wrote this code, and there is no jail to hold it. Run it?"
+        elif _REACHES_OUT.search(source) or self._language == "bash":
+            text = (
+                "This code may reach a shell, a database or a file, and there is no jail. Run it?"
+            )
+        else:
+            return True
+        async with self._turn:
+            return await self._allow("code", text, source)

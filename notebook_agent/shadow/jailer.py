@@ -1,0 +1,183 @@
+"""Starts shadows at the best level of protection that passes its self-check."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import socket
+import sys
+import tempfile
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import Any, Literal
+
+from msgspec.structs import asdict
+
+from ..errors import ProbeFailed, ShadowUnavailable
+from ..failure import Failure
+from ..settings import Settings
+from . import plan
+from .consent import Allow, Consent
+from .interface import Author
+from .process import NoJail, ProcessShadow
+from .template import Template
+
+Level = Literal["namespaces", "landlock", "sandbox-exec", "guard"]
+
+_BEST_FIRST = ("namespaces", "landlock", "guard")
+_TIMES_AS_LONG = 3
+_START_SECONDS = 60
+
+
+class Jailer:
+    """One for each round, shared by fork and replay."""
+
+    def __init__(
+        self, failure: Failure, settings: Settings, allow: Allow, network: bool = False
+    ) -> None:
+        self.network = network
+        self.protection: Level | None = None
+        """None until a level has passed its self-check."""
+        self._failure, self._settings = failure, settings
+        self._consent = Consent(allow, failure.language)
+        self._sources = plan.sources(failure)
+        self._hidden: dict[int, list[str]] = {}
+        self._choosing = asyncio.Lock()
+
+    def seconds(self, source: str, cell_id: str | None) -> float:
+        """The time cap, which grows with how long that cell has ever taken."""
+        took = (
+            run.seconds
+            for run in self._failure.history
+            if run.source == source or run.cell_id == (cell_id or self._failure.cell_id)
+        )
+        return self._settings.trial_seconds + _TIMES_AS_LONG * max(took, default=0.0)
+
+    async def permit(self, source: str, author: Author) -> bool:
+        return self.protection != "guard" or await self._consent.permits(source, author)
+
+    @asynccontextmanager
+    async def open(
+        self,
+        origin: Template,
+        *,
+        readable: Sequence[str] = (),
+        terminals: bool = False,
+        exchange: bool = False,
+        cwd: str | None = None,
+    ) -> AsyncIterator[ProcessShadow]:
+        """A jailed fork of `origin`. Raises `ShadowUnavailable`."""
+        wishes = {
+            "readable": [os.path.realpath(path) for path in readable],
+            "terminals": terminals,
+            "exchange": plan.scratch_path() if exchange else "",
+            "cwd": os.path.realpath(cwd or origin.cwd),
+        }
+        shadow = None
+        async with self._choosing:
+            if self.protection is None:
+                shadow = await self._choose(origin, wishes)
+        try:
+            assert self.protection
+            if self.protection == "guard":
+                await self._consent.require()
+            try:
+                shadow = shadow or await self._start(origin, self.protection, wishes)
+            except NoJail as error:
+                raise ShadowUnavailable(f"A trial could not start ({error}). Try again.") from None
+            yield shadow
+        finally:
+            if shadow:
+                await shadow.close()
+
+    async def _choose(self, origin: Template, wishes: dict[str, Any]) -> ProcessShadow:
+        reasons = []
+        for level in self._levels():
+            try:
+                shadow = await self._start(origin, level, wishes)
+                try:
+                    await self._check(shadow)
+                except BaseException:
+                    await shadow.close()
+                    raise
+            except (NoJail, ProbeFailed) as error:
+                reasons.append(f"{level}: {error}")
+            else:
+                self.protection = level
+                return shadow
+        why = "; ".join(reasons) or "the settings rule out every level"
+        raise ShadowUnavailable(
+            f"No allowed level of protection works here ({why}), so nothing was run. "
+            "Allow user namespaces or Landlock, or lower `least_protection`."
+        )
+
+    def _levels(self) -> list[Level]:
+        allowed = _BEST_FIRST[: _BEST_FIRST.index(self._settings.least_protection) + 1]
+        offered: dict[str, Level] = {"guard": "guard"}
+        if sys.platform == "linux":
+            offered.update(namespaces="namespaces", landlock="landlock")
+        elif sys.platform == "darwin":
+            offered.update(landlock="sandbox-exec")
+        wanted = (name for name in allowed if self._settings.protection in (None, name))
+        return [offered[name] for name in wanted if name in offered]
+
+    async def _start(self, origin: Template, level: Level, wishes: dict[str, Any]) -> ProcessShadow:
+        temp = os.path.realpath(origin.environment.get("TMPDIR") or tempfile.gettempdir())
+        home = os.path.realpath(origin.environment.get("HOME") or os.path.expanduser("~"))
+        folder = self._failure.folder
+        folder = os.path.realpath(folder) if os.path.isdir(folder) else wishes["cwd"]
+        if origin.pid not in self._hidden:
+            needed = [folder, wishes["cwd"], home, temp]
+            self._hidden[origin.pid] = plan.hidden(origin.environment, needed)
+        orders = {
+            "level": level,
+            "network": self.network,
+            "folder": folder,
+            "temp": temp,
+            "overlaid": [wishes["cwd"], home, temp, "/tmp", "/dev/shm"],
+            "hidden": self._hidden[origin.pid],
+            "secrets": plan.SECRETS,
+            "scratch": plan.scratch_path(),
+            "limits": asdict(plan.LIMITS),
+            **wishes,
+            **self._sources,
+        }
+        shadow = ProcessShadow(orders, plan.LIMITS, self.permit, self.seconds)
+        try:
+            try:
+                async with asyncio.timeout(_START_SECONDS):
+                    await shadow.start(origin)
+            except TimeoutError:
+                raise NoJail("it took too long to start") from None
+        except BaseException:
+            await shadow.close()
+            raise
+        return shadow
+
+    async def _check(self, shadow: ProcessShadow) -> None:
+        canary = plan.scratch_path()
+        with _listener() as listener:
+            try:
+                address = listener.getsockname()
+                address = address.decode() if isinstance(address, bytes) else address
+                await shadow.call("jail.test", path=canary, address=address)
+                if os.path.exists(canary):
+                    raise NoJail("it let a write through")
+            finally:
+                with suppress(OSError):
+                    os.remove(canary)
+            with suppress(BlockingIOError):
+                listener.accept()[0].close()
+                if not self.network:
+                    raise NoJail("it let a connection through")
+
+
+def _listener() -> socket.socket:
+    try:
+        listener = socket.create_server(("127.0.0.1", 0))
+    except OSError:  # Not even loopback is up.
+        listener = socket.socket(socket.AF_UNIX)
+        listener.bind("")
+        listener.listen()
+    listener.setblocking(False)
+    return listener

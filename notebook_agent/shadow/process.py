@@ -1,0 +1,270 @@
+"""One jailed process, behind the `Shadow` interface."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import socket
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from ..errors import ProbeFailed, ShadowUnavailable
+from ..failure import Error, Failure
+from ..kernel.jail.view import within
+from ..live import probe
+from ..live.kernel import LiveKernel
+from ..proposal import Effect
+from ..result import Result
+from .channel import Channel
+from .interface import Author
+from .plan import Limits, sources
+from .template import Template
+from .watch import Watch
+
+_TICK = 0.03
+_TICKS_PER_SURVEY = 8
+_DEADLOCK_AFTER = 1.5
+_GRACE = 1.0
+_LEAST_PROBE_SECONDS = 30.0
+_DIED = Result("died", why="The trial crashed its copy of the kernel. Your kernel is unharmed.")
+_REFUSED = Result("denied", why="This code was not run, for lack of consent.", needs="consent")
+
+
+class Deadlock(ShadowUnavailable):
+    """A fork waits for threads that were not copied with it."""
+
+
+class NoJail(ShadowUnavailable):
+    """The system does not offer this level."""
+
+
+class ProcessShadow:
+    def __init__(
+        self,
+        plan: dict[str, Any],
+        limits: Limits,
+        permit: Callable[[str, Author], Awaitable[bool]],
+        seconds: Callable[[str, str | None], float],
+    ) -> None:
+        self.exchange: str = plan["exchange"]
+        """A folder that the server and the shadow can both write, if one was asked for."""
+        self.pid = 0
+        self._plan, self._limits, self._permit, self._seconds = plan, limits, permit, seconds
+        self._forked = False
+        self._keeper = 0
+        self._watch: Watch | None = None
+        self._watching: asyncio.Task[None] | None = None
+        self._ended: Result | None = None
+        self._turn = asyncio.Lock()
+        (ours, theirs), (lifeline, keepers) = socket.socketpair(), socket.socketpair()
+        self._channel, self._lifeline = Channel(ours), Channel(lifeline)
+        self._theirs = (theirs, keepers)
+
+    async def start(self, origin: Template) -> None:
+        self._forked = origin.live
+        with self._theirs[0] as theirs, self._theirs[1] as keepers:
+            await origin.launch(self._plan, (theirs.fileno(), keepers.fileno()))
+        try:
+            started = await self._lifeline.receive()
+            entered = started if "failed" in started else await self._channel.receive()
+        except EOFError:
+            raise NoJail("the shadow stopped as it started") from None
+        if "failed" in entered:
+            raise NoJail(entered["failed"])
+        self.pid, self._keeper = started["pid"], started["keeper"]
+        self._watching = asyncio.create_task(self._keep_watch())
+
+    async def run(
+        self,
+        source: str,
+        *,
+        cell_id: str | None = None,
+        author: Author = "user",
+        seconds: float | None = None,
+    ) -> Result:
+        if not await self._permit(source, author):
+            return _REFUSED
+        cap = self._seconds(source, cell_id) if seconds is None else seconds
+        return await self._result({"run": source, "cell_id": cell_id}, cap, self._forked)
+
+    async def inspect(self, code: str, *, author: Author = "model") -> Result:
+        if not await self._permit(code, author):
+            return _REFUSED
+        return await self._result({"inspect": code, "fork": True}, self._seconds(code, None), True)
+
+    async def inspect_in_place(self, code: str) -> Result:
+        """For after `inspect` has deadlocked. Names are put back, but objects may change."""
+        request = {"inspect": code, "fork": False}
+        return await self._result(request, self._seconds(code, None), self._forked)
+
+    async def call(self, probe: str, /, **arguments: Any) -> Any:
+        cap = max(_LEAST_PROBE_SECONDS, self._seconds("", None))
+        return await self.call_within(cap, probe, arguments)
+
+    async def call_within(self, seconds: float, probe: str, arguments: dict[str, Any]) -> Any:
+        reply = await self._ask({"probe": probe, "arguments": arguments}, seconds, self._forked)
+        if isinstance(reply, Result):
+            raise ProbeFailed(f"{probe} could not finish. {reply.why}")
+        if "value" not in reply:
+            raise ProbeFailed(f"{probe} failed: {reply.get('failed')}")
+        return reply["value"]
+
+    async def last_error(self) -> Error | None:
+        return _error(await self.call("frames.last_error"))
+
+    async def write_file(self, path: str, text: str) -> None:
+        await self.call("jail.write_file", path=path, text=text)
+
+    async def effects(self) -> tuple[Effect, ...]:
+        changes = await self.call("jail.changes")
+        found = (_effect(*change, self._plan) for change in sorted(changes, key=lambda c: c[1]))
+        return tuple(dict.fromkeys(effect for effect in found if effect))
+
+    async def close(self) -> None:
+        """Returns once the keeper has killed every process and removed every file."""
+        self._end(_DIED)
+        if self._watching:
+            self._watching.cancel()
+        try:
+            with suppress(EOFError, TimeoutError):
+                async with asyncio.timeout(10):
+                    while True:
+                        await self._lifeline.receive()
+        finally:
+            for end in (self._channel, self._lifeline, *self._theirs):
+                end.close()
+
+    def _end(self, reason: Result) -> None:
+        self._ended = self._ended or reason
+        for end, how in ((self._lifeline, socket.SHUT_WR), (self._channel, socket.SHUT_RDWR)):
+            with suppress(OSError):
+                end.socket.shutdown(how)
+
+    async def _keep_watch(self) -> None:
+        """Runs between calls too, since a cell can leave a thread or a process at work."""
+        await asyncio.sleep(_TICK)
+        scratch = None if self._plan["level"] == "namespaces" else self._plan["scratch"]
+        watch = self._watch = Watch(self._keeper, self._limits, scratch)
+        ticks = 0
+        while not self._ended:
+            ticks += 1
+            breach = watch.memory()
+            if not breach and ticks % _TICKS_PER_SURVEY == 0:
+                breach = await asyncio.to_thread(watch.processes)
+            if breach:
+                self._end(breach)
+            await asyncio.sleep(_TICK)
+
+    async def _result(self, request: dict[str, Any], seconds: float, may_hang: bool) -> Result:
+        reply = await self._ask(request, seconds, may_hang)
+        if isinstance(reply, Result):
+            return reply
+        try:
+            return msgspec.convert(_valid_text(reply), Result)
+        except (msgspec.ValidationError, RecursionError):
+            self._end(_DIED)
+            return _DIED
+
+    async def _ask(
+        self, request: dict[str, Any], seconds: float, may_hang: bool
+    ) -> dict[str, Any] | Result:
+        """The worker's reply, or the reason why there is none."""
+        async with self._turn:
+            if self._ended:
+                return self._ended
+            started = time.monotonic()
+            reply = asyncio.create_task(self._exchange(request))
+            try:
+                hung = await self._wait(reply, started + seconds, may_hang)
+                if reply.done():
+                    return reply.result() or replace(self._ended or _DIED, seconds=_since(started))
+                with suppress(EOFError):
+                    await self._lifeline.write(b"!")
+                if not hung or "inspect" in request:
+                    await asyncio.wait([reply], timeout=_GRACE)
+                if hung:
+                    raise Deadlock("The copy of the kernel waits for threads that it lacks.")
+                why = f"The trial was stopped after {seconds:.3g} s. Allow more time to try it."
+                late = Result("timeout", seconds=_since(started), why=why, needs="time")
+                if reply.done() and (partial := reply.result()):
+                    return replace(late, outputs=_printed(partial))
+                self._end(late)
+                return late
+            finally:
+                if not reply.done():  # Its answer would be taken for the next request's.
+                    self._end(_DIED)
+                    reply.cancel()
+
+    async def _exchange(self, request: dict[str, Any]) -> dict[str, Any] | None:
+        try:
+            await self._channel.send(request)
+            return await self._channel.receive()
+        except EOFError:
+            self._end(_DIED)
+            return None
+
+    async def _wait(self, reply: asyncio.Task[Any], deadline: float, may_hang: bool) -> bool:
+        """Wait for the reply or the deadline. True means a deadlock came first."""
+        if self._watch:
+            self._watch.begin()
+        while not reply.done() and (left := deadline - time.monotonic()) > 0:
+            if may_hang and self._watch and self._watch.still_for > _DEADLOCK_AFTER:
+                return True
+            await asyncio.wait([reply], timeout=min(left, 0.1))
+        return False
+
+
+async def live_error(kernel: LiveKernel, failure: Failure) -> Error | None:
+    """The live kernel's newest exception, with its frames."""
+    return _error(await probe.call(kernel, "frames.last_error", **sources(failure)))
+
+
+def _error(data: Any) -> Error | None:
+    try:
+        return None if data is None else msgspec.convert(_valid_text(data), Error)
+    except msgspec.ValidationError as error:
+        raise ProbeFailed(f"The error could not be read: {error}") from None
+
+
+def _since(started: float) -> float:
+    return time.monotonic() - started
+
+
+def _printed(reply: dict[str, Any]) -> tuple[dict[str, Any], ...]:
+    with suppress(msgspec.ValidationError, RecursionError):
+        outputs = msgspec.convert(_valid_text(reply), Result).outputs
+        return tuple(output for output in outputs if output.get("output_type") != "error")
+    return ()
+
+
+def _valid_text(value: Any) -> Any:
+    """Python strings may hold lone surrogates, which no later encoder accepts."""
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    if isinstance(value, list):
+        return [_valid_text(item) for item in value]
+    if isinstance(value, dict):
+        return {_valid_text(key): _valid_text(item) for key, item in value.items()}
+    return value
+
+
+def _effect(kind: str, path: str, stamp: list[int] | None, plan: dict[str, Any]) -> Effect | None:
+    folder = plan["folder"]
+    if within(path, folder):
+        detail = os.path.relpath(path, folder)
+    elif "/." in path or any(within(path, p) for p in (plan["temp"], "/dev/shm")):
+        return None  # Caches and temporary files.
+    else:
+        detail = path
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return Effect("write", _valid_text(detail), False) if kind == "write" else None
+    if [status.st_size, status.st_mtime_ns] == stamp:
+        return None  # It was opened for writing, and left as it was.
+    return Effect("write" if kind == "write" else "delete", _valid_text(detail), False)

@@ -1,0 +1,157 @@
+"""The process that shadows are forked from: a copy of the live kernel, or a new interpreter."""
+
+from __future__ import annotations
+
+import asyncio
+import marshal
+import os
+import secrets
+import socket
+import subprocess
+import sys
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, closing, suppress
+from typing import Any
+
+from ..errors import ProbeFailed, ShadowUnavailable
+from ..live import bundle, probe
+from ..live.kernel import LiveKernel
+from .channel import Channel
+
+_BUSY_AFTER = 10.0
+_HUNG_AFTER = 20.0
+_GONE = "The copy of the kernel has gone, as it does when the kernel restarts. Try again."
+
+
+class CannotFork(ShadowUnavailable):
+    """Its message is the reason, as a clause."""
+
+
+class Template:
+    def __init__(self, channel: Channel, live: bool) -> None:
+        self.live = live
+        """It is a fork of the user's kernel."""
+        self.pid = 0
+        self.cwd = ""
+        self.environment: dict[str, str] = {}
+        """The few variables that say where the user's folders are."""
+        self._channel = channel
+        self._turn = asyncio.Lock()
+
+    async def call(self, probe: str, /, **arguments: Any) -> Any:
+        """Run our own code in the template, outside any jail."""
+        reply = await asyncio.shield(self._ask({"probe": probe, "arguments": arguments}))
+        if "failed" in reply:
+            raise ProbeFailed(f"{probe} failed: {reply['failed']}")
+        return reply["value"]
+
+    async def launch(self, plan: dict[str, Any], fds: tuple[int, int]) -> None:
+        async with self._turn:
+            try:
+                await self._channel.send({"plan": plan}, fds)
+            except EOFError:
+                raise ShadowUnavailable(_GONE) from None
+
+    async def _ask(self, request: dict[str, Any]) -> dict[str, Any]:
+        async with self._turn:
+            try:
+                await self._channel.send(request)
+                return await self._channel.receive()
+            except EOFError:
+                raise ShadowUnavailable(_GONE) from None
+
+    async def _start(self, preload: Sequence[str] = ()) -> None:
+        magic = await self._channel.read(4)
+        package = marshal.dumps(bundle.whole(magic), 4)
+        await self._channel.write(len(package).to_bytes(4, "big") + package)
+        compiled = (await self._channel.receive())["compiled"]
+        bundle.remember(magic, {key: bytes.fromhex(code) for key, code in compiled.items()})
+        await self._channel.send({"live": self.live, "preload": list(preload)})
+        facts = await self._channel.receive()
+        self.pid, self.cwd, self.environment = facts["pid"], facts["cwd"], facts["environment"]
+
+
+@asynccontextmanager
+async def fork(kernel: LiveKernel) -> AsyncIterator[Template]:
+    """Freeze the kernel's state as it is now. Raises `CannotFork` or `KernelUnavailable`."""
+    # An abstract address leaves no file, and the token tells the kernel from anyone else.
+    address, token = f"notebook-agent-{secrets.token_hex(16)}", secrets.token_hex(16)
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind("\0" + address)
+        listener.listen()
+        listener.setblocking(False)
+        try:
+            arguments = {"address": address, "token": token}
+            answer = await probe.call_within(kernel, _BUSY_AFTER, "split.fork", arguments)
+        except ProbeFailed as error:
+            raise CannotFork(str(error)) from None
+        if "refused" in answer:
+            raise CannotFork(answer["refused"])
+        end = _accept(listener, token.encode())
+    with closing(Channel(end)) as channel:
+        template = Template(channel, live=True)
+        try:
+            await asyncio.wait_for(template._start(), _HUNG_AFTER)
+        except (EOFError, TimeoutError):
+            with suppress(OSError):
+                os.kill(answer["pid"], 9)
+            raise CannotFork("the copy of the kernel did not start") from None
+        yield template
+
+
+def _accept(listener: socket.socket, token: bytes) -> socket.socket:
+    """The kernel connected and sent its token before it answered, so nothing here waits."""
+    with suppress(BlockingIOError):
+        while True:
+            end = listener.accept()[0]
+            with suppress(OSError):
+                if secrets.compare_digest(end.recv(len(token), socket.MSG_DONTWAIT), token):
+                    return end
+            end.close()
+    raise CannotFork("the kernel did not connect")
+
+
+@asynccontextmanager
+async def spawn(
+    python: str,
+    *,
+    cwd: str | None = None,
+    env: Mapping[str, str] | None = None,
+    preload: Sequence[str] = (),
+) -> AsyncIterator[Template]:
+    """A new interpreter that has imported `preload`. Raises `ShadowUnavailable`."""
+    if os.name != "posix":
+        raise ShadowUnavailable("Trials need Linux or macOS. On Windows, run Jupyter in WSL.")
+    ours, theirs = socket.socketpair()
+    # The folder is left off the path at first, so that a `random.py` there is not run unjailed.
+    program = (
+        "import sys\nhere = [p for p in sys.path[:1] if not p]\ndel sys.path[:len(here)]\n"
+        f"names = {{'__name__': 'builtins'}}\nexec({bundle.source('loader')!r}, names)\n"
+        f"names['become_template']({theirs.fileno()})"
+    )
+    with closing(Channel(ours)) as channel:
+        try:
+            with theirs:
+                process = subprocess.Popen(
+                    [python, "-c", program],
+                    cwd=cwd or None,
+                    env=env,
+                    pass_fds=[theirs.fileno()],
+                    start_new_session=True,
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                )
+        except OSError as error:
+            raise ShadowUnavailable(f"{python} could not be started: {error.strerror}.") from None
+        try:
+            template = Template(channel, live=False)
+            try:
+                # On macOS, a process that has used the system's frameworks cannot fork.
+                await template._start(preload if sys.platform == "linux" else ())
+            except EOFError:
+                raise ShadowUnavailable(f"{python} stopped as it started.") from None
+            yield template
+        finally:
+            process.kill()
+            await asyncio.to_thread(process.wait)

@@ -1,0 +1,123 @@
+"""Watches a shadow from outside, for the caps that the system cannot hold it to, and for hangs."""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from ..kernel.jail.view import walk
+from ..result import Result
+from .plan import Limits
+
+_CGROUPS = Path("/sys/fs/cgroup")
+_LEAST_SPARE = 256 * 2**20
+_NO_MEMORY = Result(
+    "limit",
+    why="The trial was stopped before it left the kernel short of memory. "
+    "Free some memory and try again, or read the patch with care.",
+    needs="memory",
+)
+_TOO_MANY = Result("limit", why="This code starts more processes than a trial may.")
+_NO_DISK = Result("limit", why="This code writes more than a trial has room for.")
+
+
+def headroom(pid: int) -> tuple[int, int]:
+    """The free bytes and the total, of the machine or of the tightest container around `pid`."""
+    machine = psutil.virtual_memory()
+    found = [(machine.available, machine.total)]
+    for folder, limit_file, used_file in _cgroups(pid):
+        with suppress(OSError, ValueError):  # "max" is no limit.
+            limit = int((folder / limit_file).read_text())
+            if limit < machine.total:
+                words = (folder / "memory.stat").read_text().split()
+                counts = dict(zip(words[::2], words[1::2], strict=True))
+                prefix = "total_" if "total_inactive_file" in counts else ""
+                cache = sum(int(counts[f"{prefix}{k}_file"]) for k in ("inactive", "active"))
+                found.append((limit - int((folder / used_file).read_text()) + cache, limit))
+    return min(found)
+
+
+def _cgroups(pid: int) -> list[tuple[Path, str, str]]:
+    found = []
+    with suppress(OSError):
+        for line in Path(f"/proc/{pid}/cgroup").read_text().splitlines():
+            _, controllers, name = line.split(":", 2)
+            if not controllers:
+                root, files = _CGROUPS, ("memory.max", "memory.current")
+            elif "memory" in controllers.split(","):
+                root = _CGROUPS / "memory"
+                files = ("memory.limit_in_bytes", "memory.usage_in_bytes")
+            else:
+                continue
+            own = Path(name.lstrip("/"))
+            found += [(root / part, *files) for part in (own, *own.parents)]
+    return found
+
+
+class Watch:
+    def __init__(self, keeper: int, limits: Limits, scratch: str | None) -> None:
+        self._keeper = keeper
+        self._limits = limits
+        self._scratch = scratch
+        self._free = headroom(keeper)[0]
+        self._cpu = 0.0
+        self._looked = self._moved = time.monotonic()
+
+    def memory(self) -> Result | None:
+        """Cheap enough to ask many times a second."""
+        free, total = headroom(self._keeper)
+        spare = min(max(_LEAST_SPARE, total // 20), total // 5)
+        # On a machine that was nearly full already, a trial still gets half of what was left.
+        self._free = max(self._free, free)
+        return _NO_MEMORY if free < min(spare, self._free // 2) else None
+
+    def processes(self) -> Result | None:
+        """Also notes whether anything has moved."""
+        try:
+            family = psutil.Process(self._keeper).children(recursive=True)
+        except psutil.Error:
+            return None
+        if len(family) > self._limits.processes:
+            return _TOO_MANY
+        cpu, size, waiting = 0.0, 0, True
+        for process in family:
+            with suppress(psutil.Error, OSError):
+                cpu += sum(process.cpu_times()[:2])
+                waiting = waiting and _only_waits(process.pid)
+                size += process.memory_full_info().uss if self._limits.memory else 0
+        now = time.monotonic()
+        if not waiting or abs(cpu - self._cpu) > 0.1 * (now - self._looked):
+            self._moved = now
+        self._cpu, self._looked = cpu, now
+        if self._limits.memory and size > self._limits.memory:
+            return _NO_MEMORY
+        if self._scratch and _size(self._scratch) > self._limits.disk:
+            return _NO_DISK
+        return None
+
+    def begin(self) -> None:
+        self._moved = time.monotonic()
+
+    @property
+    def still_for(self) -> float:
+        """For how long every thread has waited for another, with none at work or asleep."""
+        return self._looked - self._moved
+
+
+def _only_waits(pid: int) -> bool:
+    """Whether no thread computes, sleeps on a timer or waits for the disk."""
+    for thread in os.listdir(f"/proc/{pid}/task") if os.path.isdir("/proc/self") else ():
+        folder = Path(f"/proc/{pid}/task/{thread}")
+        if (folder / "stat").read_bytes().rpartition(b")")[2].split()[0] in (b"R", b"D"):
+            return False
+        if any(word in (folder / "wchan").read_text() for word in ("sleep", "poll", "select")):
+            return False
+    return os.path.isdir("/proc/self")
+
+
+def _size(folder: str) -> int:
+    return sum(status.st_blocks * 512 for _, status in walk(folder))
