@@ -1,0 +1,95 @@
+"""Checks that come after a verdict: from the top on request, and on the live result."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from ..errors import ProbeFailed, ShadowUnavailable
+from ..events import Judged, Noted
+from ..job import Job
+from ..live import probe
+from ..live.kernel import LiveKernel
+from ..proposal import Concern, Proposal
+from ..shadow.interface import Author, Shadow, Shadows
+from .screening import obstacle
+from .trial import author_of, listed
+
+
+async def live_differences(kernel: LiveKernel, proposal: Proposal) -> tuple[str, ...]:
+    """Sentences on where the live kernel, after applying, differs from the trial."""
+    if not proposal.fingerprints:
+        return ()
+    try:
+        live = await probe.call(kernel, "digests.fingerprints", names=list(proposal.fingerprints))
+    except ProbeFailed:
+        return ("The live result could not be compared with the trial's.",)
+    return tuple(differences(proposal.fingerprints, live, "in the trial", "now"))
+
+
+def differences(first: dict[str, Any], second: dict[str, Any], there: str, here: str) -> list[str]:
+    sentences = []
+    for name, one in first.items():
+        other = second.get(name)
+        if other is None:
+            sentences.append(f"`{name}` was {one['summary']} {there}, and is missing {here}.")
+        elif other["digest"] == one["digest"]:
+            continue
+        elif other["summary"] == one["summary"]:
+            sentences.append(f"`{name}` holds other values {here} than {there}.")
+        else:
+            sentences.append(
+                f"`{name}` was {one['summary']} {there}, and is {other['summary']} {here}."
+            )
+    return sentences
+
+
+async def check_from_top(job: Job, fresh_shadows: Shadows, proposal: Proposal) -> Proposal:
+    """The proposal, with what running the patched notebook in a fresh kernel showed."""
+    if blocked := await obstacle(job, proposal.patch, proposal.effects, 0.0):
+        problem = f"It was not run from the top. {blocked.why}"
+    else:
+        job.emit(Noted("Running the patched notebook from the top, in a fresh kernel."))
+        try:
+            async with fresh_shadows.open() as shadow:
+                problem = await _from_top(job, shadow, proposal)
+        except ShadowUnavailable as error:
+            problem = f"It could not be run from the top. {error}"
+    if problem:
+        verdict = "review" if proposal.verdict == "verified" else proposal.verdict
+        concerns = (*proposal.concerns, Concern("from_top", problem))
+        proposal = replace(proposal, verdict=verdict, concerns=concerns)
+    else:
+        same = ", and gave the same values" if proposal.fingerprints else ""
+        sentence = f"The patched notebook ran from the top to the fix in a fresh kernel{same}."
+        proposal = replace(proposal, evidence=(*proposal.evidence, sentence))
+    job.emit(Judged(proposal.proposer, proposal.cause, proposal.verdict, proposal.concerns))
+    job.best = proposal
+    return proposal
+
+
+async def _from_top(job: Job, shadow: Shadow, proposal: Proposal) -> str:
+    patch, failure = proposal.patch, job.failure
+    cells = [cell for cell in patch.applied_to(failure.cells) if cell.kind == "code"]
+    run = {run.cell_id for run in patch.runs}
+    end = next(at for at, cell in enumerate(cells) if cell.id == failure.cell_id) + 1
+    while end < len(cells) and cells[end].id in run:
+        end += 1
+    for file in patch.files:
+        await shadow.write_file(file.path, file.source)
+    for cell in cells[:end]:
+        author: Author = author_of(job, proposal.proposer, patch, cell.id)
+        result = await shadow.run(cell.source, cell_id=cell.id, author=author)
+        if result.status == "error":
+            return f"Run from the top, cell {cell.number} fails with {result.error}"[:400]
+        if not result.ok:
+            return f"Run from the top, cell {cell.number} could not be tried. {result.why}"
+    if not proposal.fingerprints:
+        return ""
+    try:
+        fresh = await shadow.call("digests.fingerprints", names=list(proposal.fingerprints))
+    except ProbeFailed:
+        return "It runs from the top, but its values could not be compared with the trial's."
+    found = differences(proposal.fingerprints, fresh, "in the trial", "from the top")
+    return listed((sentence.rstrip(".") for sentence in found), 4) + "." * bool(found)

@@ -1,0 +1,110 @@
+"""Which runs made each live variable, and how far the failed run got."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+from ..analysis.dataflow import Flow, Reader, tree
+from ..failure import Execution, Failure
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_CELL_LINE = re.compile(r"Cell In ?\[\d*\], line (\d+)")
+_COMPOUND = (ast.For, ast.While, ast.If, ast.With, ast.Try, ast.Match)
+
+
+@dataclass(frozen=True)
+class Step:
+    """One run in the live kernel, with what it changed before it ended."""
+
+    index: int
+    execution: Execution
+    flow: Flow
+
+    @property
+    def cell_id(self) -> str | None:
+        return self.execution.cell_id
+
+
+class Lineage:
+    def __init__(self, failure: Failure) -> None:
+        self.steps: list[Step] = []
+        self.last: dict[str | None, Step] = {}
+        """Each cell's newest run."""
+        self._chains: dict[str, list[Step]] = defaultdict(list)
+        self.reader = Reader()
+        for index, execution in enumerate(failure.history):
+            step = Step(index, execution, self._flow(execution, failure.language == "python"))
+            self.steps.append(step)
+            self.last[step.cell_id] = step
+            for name in step.flow.changed:
+                if name in step.flow.writes and name not in step.flow.reads:
+                    self._chains[name] = []
+                self._chains[name].append(step)
+
+    def chain(self, name: str) -> list[Step]:
+        """The run that made this variable from nothing, then those that changed it."""
+        return self._chains.get(name, [])
+
+    def worked(self, cell_id: str | None) -> bool:
+        return cell_id in self.last and self.last[cell_id].execution.status == "ok"
+
+    def seconds(self, cell_id: str | None) -> float:
+        return self.last[cell_id].execution.seconds if cell_id and cell_id in self.last else 0.0
+
+    def _flow(self, execution: Execution, is_python: bool) -> Flow:
+        module = tree(execution.source)
+        if execution.status == "error" and is_python:
+            if module is None:
+                return Flow()
+            if (index := failing_statement(execution)) is not None:
+                # A plain statement that raises has assigned nothing. A loop may have.
+                started = module.body[index : index + 1]
+                partly = [s for s in started if isinstance(s, _COMPOUND) or _may_half_run(s)]
+                done = self.reader.peek([*module.body[:index], *partly])
+                self.reader.read(execution.source)
+                return _with_calls(done, self.reader.peek(started), module.body[index])
+        return self.reader.read(execution.source)
+
+
+def _may_half_run(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Import | ast.ImportFrom) and len(statement.names) > 1
+
+
+def _with_calls(done: Flow, failing: Flow, statement: ast.stmt) -> Flow:
+    """Add what the failing statement changed by calling the notebook's functions, or consumed."""
+    direct = Reader().peek([statement]).changes
+    indirect = failing.changes - direct
+    names = frozenset(name for name, _ in indirect)
+    return Flow(
+        reads=done.reads | names,
+        writes=done.writes,
+        mutates=done.mutates | names,
+        imports=done.imports,
+        deletes=done.deletes,
+        patches=done.patches,
+        uses=done.uses,
+        changes=done.changes | indirect,
+        fresh=done.fresh,
+    )
+
+
+def failing_statement(execution: Execution) -> int | None:
+    """Which top-level statement of a failed run raised, where its stack trace tells."""
+    module, error, source = tree(execution.source), execution.error, execution.source
+    if not module or not error or source.lstrip().startswith("%%"):
+        return None
+    found = _CELL_LINE.search(_COLOUR.sub("", "\n".join(error.traceback[:6])))
+    if not found:
+        return None
+    # IPython drops leading blank lines before it numbers the rest.
+    line = int(found[1]) + source[: len(source) - len(source.lstrip())].count("\n")
+    spans = [(first_line(s), s.end_lineno or s.lineno) for s in module.body]
+    holding = [index for index, (first, last) in enumerate(spans) if first <= line <= last]
+    return holding[0] if len(holding) == 1 else None
+
+
+def first_line(statement: ast.stmt) -> int:
+    return min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))

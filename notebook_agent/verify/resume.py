@@ -1,0 +1,76 @@
+"""Going on from the statement that failed, so that what came before it is not paid for twice."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+
+from ..analysis.dataflow import Flow, tree
+from ..analysis.scan import called
+from .lineage import Lineage, failing_statement, first_line
+
+_SLOW_CALLS = ("fit", "train", "sleep", "cross_val", "sample", "minimize", "optimize", "run")
+
+
+@dataclass(frozen=True)
+class Tail:
+    source: str
+    done: str
+    """The code that completed, and is not run again."""
+    flow: Flow
+    done_flow: Flow
+    may_be_slow: bool
+
+
+def tail_of(lineage: Lineage, cell_id: str, source: str) -> Tail | None:
+    """None unless the statements before the failure completed, are unchanged and still hold."""
+    step, module = lineage.last.get(cell_id), tree(source)
+    index = failing_statement(step.execution) if step else None
+    old_module = tree(step.execution.source) if step else None
+    if not (step and index and module and old_module) or source.lstrip().startswith("%%"):
+        return None
+    done = _texts(step.execution.source, old_module)[:index]
+    new = _texts(source, module)
+    added: list[int] = []
+    start = 0
+    for text in done:
+        while start < len(new) and new[start] != text and _is_import(module.body[start]):
+            added.append(start)
+            start += 1
+        if new[start : start + 1] != [text]:
+            return None
+        start += 1
+    if start == len(new) or module.body[start].col_offset:
+        return None
+    statements = [*(module.body[at] for at in added), *module.body[start:]]
+    flow, done_flow = lineage.reader.peek(statements), lineage.reader.peek(old_module.body[:index])
+    failed = old_module.body[index]
+    half_done = lineage.reader.peek([failed]).changes & step.flow.changes
+    if hasattr(failed, "body") and flow.sees(half_done):
+        return None
+    for name in done_flow.changed:
+        chain = lineage.chain(name)
+        earlier = [s for s in chain[:-1] if s.cell_id == cell_id]
+        twice = any(name in done_flow.sees(s.flow.changes) for s in earlier)
+        if twice or not chain or chain[-1] is not step:
+            return None
+    lines = source.split("\n")[first_line(module.body[start]) - 1 :]
+    text = "\n".join([*(new[at] for at in added), *lines])
+    return Tail(text, "\n".join(done), flow, done_flow, _may_be_slow(failed))
+
+
+def _texts(source: str, module: ast.Module) -> list[str]:
+    lines = source.split("\n")
+    return ["\n".join(lines[first_line(s) - 1 : s.end_lineno]).rstrip() for s in module.body]
+
+
+def _is_import(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Import | ast.ImportFrom)
+
+
+def _may_be_slow(failed: ast.stmt) -> bool:
+    """Whether the cell's time may have gone into the statement that failed."""
+    return any(
+        isinstance(node, ast.For | ast.While) or called(node).startswith(_SLOW_CALLS)
+        for node in ast.walk(failed)
+    )

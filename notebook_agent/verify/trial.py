@@ -1,0 +1,118 @@
+"""One patch, played in one shadow, with what has been learned about it so far."""
+
+from __future__ import annotations
+
+import builtins
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..errors import ProbeFailed
+from ..failure import Error, Failure
+from ..job import Job
+from ..patch import Patch
+from ..proposal import Candidate, CellResult, Concern, Proposer
+from ..result import Result
+from ..shadow.interface import Author, Shadow
+from .change import Change
+from .plan import Plan, make_plan
+
+_DEFINITION = re.compile(r"\b(?:def|lambda|function)\b")
+
+
+@dataclass
+class Trial:
+    job: Job
+    candidate: Candidate
+    changes: list[Change]
+    plan: Plan
+    shadow: Shadow
+    results: list[CellResult] = field(default_factory=list)
+    """Of the patch's own runs."""
+    below: list[CellResult] = field(default_factory=list)
+    concerns: list[Concern] = field(default_factory=list)
+    objections: list[Concern] = field(default_factory=list)
+    evidence: list[str] = field(default_factory=list)
+    next_errors: list[tuple[str, Error]] = field(default_factory=list)
+    fingerprints: dict[str, Any] = field(default_factory=dict)
+    defined: set[str] = field(default_factory=set)
+    """Those of the variables that the runs read which the live kernel has."""
+    unchecked: str = ""
+    """Why a look at the values failed, if one did."""
+
+    @property
+    def failure(self) -> Failure:
+        return self.job.failure
+
+    def name(self, cell_id: str | None) -> str:
+        number = next((cell.number for cell in self.plan.cells if cell.id == cell_id), None)
+        return f"cell {number}" if number else "a step outside the cells"
+
+    async def prepare(self) -> None:
+        """Put the patch's files in place, and plan again if the history was not the whole story."""
+        patch, plan = self.candidate.patch, self.plan
+        for file in patch.files:
+            await self.shadow.write_file(file.path, file.source)
+        if patch.files:
+            await self.probe("digests.outdate_bytecode", paths=self.paths)
+        read = {name for run in plan.runs if run.cell_id for name in plan.flows[run.cell_id].reads}
+        unknown = sorted(n for n in read if not (plan.lineage.chain(n) or hasattr(builtins, n)))
+        if unknown and (defined := await self.probe("digests.defined", names=unknown)):
+            self.defined = set(defined)
+            self.plan = make_plan(self.failure, patch, self.defined)
+
+    @property
+    def paths(self) -> list[str]:
+        return [str(Path(self.failure.folder, file.path)) for file in self.candidate.patch.files]
+
+    async def play(self) -> Result:
+        """Play the runs as far as the first that does not succeed, and give the last result."""
+        for run in self.plan.runs:
+            result = await self.run(run.source, run.cell_id)
+            self.results.append(CellResult(run.cell_id, result))
+            if not result.ok:
+                return result
+        made = [self.plan.flows[run.cell_id] for run in self.plan.runs if run.cell_id]
+        names = sorted({name for flow in made for name in flow.changed - flow.imports})
+        if names:
+            self.fingerprints = await self.probe("digests.fingerprints", names=names) or {}
+        return result
+
+    async def run(self, source: str, cell_id: str | None, seconds: float | None = None) -> Result:
+        author = author_of(self.job, self.candidate.proposer, self.candidate.patch, cell_id)
+        return await self.shadow.run(source, cell_id=cell_id, author=author, seconds=seconds)
+
+    async def probe(self, probe: str, /, **arguments: Any) -> Any:
+        """A probe's answer, or None where values cannot be looked at."""
+        if self.failure.language != "python":
+            return None
+        try:
+            return await self.shadow.call(probe, **arguments)
+        except ProbeFailed as error:
+            self.unchecked = self.unchecked or str(error)
+            return None
+
+
+def author_of(job: Job, proposer: Proposer, patch: Patch, cell_id: str | None) -> Author:
+    """Whose code a run holds. Any cell may call a function or a module that the patch edits."""
+    defines = patch.files or any(_DEFINITION.search(edit.source) for edit in patch.edits)
+    if not (cell_id is None or defines or any(edit.cell_id == cell_id for edit in patch.edits)):
+        return "user"
+    # The user's version of a patch, or their choice, may still be a model's text.
+    by_model = proposer in ("agent", "single") or (proposer == "user" and job.settings.model)
+    return "model" if by_model else "repairs"
+
+
+def listed(items: Iterable[object], most: int = 6) -> str:
+    """`a, b and c`, cut short when there are many."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def cells_named(numbers: Iterable[int]) -> str:
+    found = list(numbers)
+    return f"cell{'s' * (len(found) > 1)} {listed(found)}"
