@@ -14,7 +14,7 @@ __all__ = ["propose"]
 async def propose(job: Job) -> Proposal:
     """Raises `ModelError` if the endpoint fails before there is anything to show."""
     # Importing openai takes a second, which the server's event loop must not wait for.
-    await asyncio.to_thread(import_module, f"{__name__}.attempts")
-    from .attempts import run_attempts
+    await asyncio.to_thread(import_module, f"{__name__}.escalation")
+    from .escalation import ask_models
 
-    return await run_attempts(job)
+    return await ask_models(job)

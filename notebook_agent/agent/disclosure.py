@@ -1,0 +1,64 @@
+"""The one gate for text on its way to a model: secrets always stay, and values may."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from ..job import Job
+from ..redaction import PLACEHOLDER, Redactor, secrets_among
+from . import prompts
+from .tokens import cut
+
+_ESCAPE = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\][^\x07\x1b]*\x07)?")
+_WORD = re.compile(r"\w+(?:\.\d+)?")
+_QUOTED = r"(?<!\w)(?:'[^'\n]*'|\"[^\"\n]*\"|‘[^’\n]*’)"
+_PART = re.compile(
+    rf"(?P<kept>{PLACEHOLDER.pattern}|\b[\d,]+ of [\d,]+\b|\b(?:[Cc]ell|line) \d+|n't\b)"
+    rf"|(?P<quoted>{_QUOTED})|{_WORD.pattern}"
+)
+_LONGEST_SEARCHED = 60_000
+
+
+class Disclosure:
+    def __init__(self, job: Job) -> None:
+        """Reads every cell first, so that a secret is known even where it stands alone."""
+        self.redactor = Redactor([job.api_key, *secrets_among(job.settings.headers)])
+        self.values = job.settings.send_values
+        self.plots = job.settings.send_plots and self.values
+        self._public: set[str] = set()
+        self._wording = set(prompts.text("error-words").split())
+        sources = dict.fromkeys(item.source for item in (*job.failure.cells, *job.failure.history))
+        for source in sources:
+            self.redactor.hide(source)
+        self.publish(cell.source for cell in job.failure.cells)
+
+    def publish(self, texts: Iterable[str]) -> None:
+        """Words that a model may read anyway, as code or as the names of columns."""
+        if not self.values:
+            self._public.update(word for text in texts for word in _WORD.findall(text))
+
+    def code(self, text: str) -> str:
+        """For sources, names and the user's own words."""
+        return self.redactor.hide(text.encode(errors="replace").decode())
+
+    def data(self, text: str, tokens: int) -> str:
+        """For errors, outputs and concerns. Hiding comes first, since half a key looks harmless."""
+        if len(text) > 2 * _LONGEST_SEARCHED:
+            gone = len(text) - 2 * _LONGEST_SEARCHED
+            ends = (text[:_LONGEST_SEARCHED], text[-_LONGEST_SEARCHED:])
+            text = f"[… {gone} characters omitted …]".join(ends)
+        text = self.code(_ESCAPE.sub("", text))
+        if not self.values:
+            text = re.sub(r"…(\W{0,3}…)+", "…", _PART.sub(self._withheld, text))
+        return cut(text.strip("\n"), tokens)
+
+    def _withheld(self, match: re.Match[str]) -> str:
+        """A value can stand anywhere in a message, so only words known to be safe are kept."""
+        part = match[0]
+        if match["quoted"]:
+            words = _WORD.findall(part)
+            is_public = words and all(word in self._public for word in words)
+            return part if is_public else f"{part[0]}…{part[-1]}"
+        is_word = part.lower() in self._wording or (part in self._public and not part[0].isdigit())
+        return part if match["kept"] or is_word else "…"

@@ -1,0 +1,74 @@
+"""The cheap model first, if there is one, and then the main one."""
+
+from __future__ import annotations
+
+import asyncio
+
+from .. import house_rules
+from ..errors import ModelError
+from ..events import Noted
+from ..job import Job
+from ..proposal import Proposal, best
+from . import prompts
+from .attempt import Attempt
+from .briefing import Briefing
+from .client import Model
+from .connection import connect
+from .meter import Halt, Meter
+from .react import Agent
+from .single import act_once
+from .survey import take_survey
+
+_CHEAP_SHARE = 0.5
+
+
+async def ask_models(job: Job) -> Proposal:
+    settings, meter = job.settings, Meter(job)
+    async with connect(settings, job.api_key) as connection:
+        survey = await take_survey(job)
+        definitions = house_rules.load(job.failure.folder).definitions
+
+        async def ask(name: str, share: float, *notes: str) -> Proposal:
+            job.emit(Noted(f"Asking {name}."))
+            model = await asyncio.to_thread(
+                Model, connection, name, settings.context_window, job.emit
+            )
+            briefing = Briefing(job, survey, definitions, notes)
+            return await _run(Attempt(job, survey, briefing, model, meter), share)
+
+        if settings.cheap_model in ("", settings.model):
+            return await ask(settings.model, 1.0)
+        try:
+            first = await ask(settings.cheap_model, _CHEAP_SHARE)
+        except ModelError as error:
+            job.emit(Noted(str(error)))
+            return await ask(settings.model, 1.0)
+        # A stronger model would meet the same jail.
+        if first.verdict in ("verified", "unverified"):
+            return first
+        said = " ".join([first.cause, *(r.message for r in (*first.objections, *first.concerns))])
+        outcome = survey.disclosure.data(said.strip(), 150)
+        notes = [prompts.message("handed_over", outcome=outcome)] if outcome else []
+        try:
+            second = await ask(settings.model, 1.0, *notes)
+        except ModelError as error:
+            if first.verdict == "none":
+                raise
+            job.emit(Noted(str(error)))
+            return first
+        return second if second.verdict == "ask" else best(second, first)
+
+
+async def _run(attempt: Attempt, share: float) -> Proposal:
+    try:
+        async with attempt.meter.limited_to(share):
+            return await (act_once(attempt) if attempt.mode == "single" else Agent(attempt).run())
+    except (Halt, ModelError) as stop:
+        proposal = await attempt.salvage(str(stop))
+        if proposal.verdict != "none":
+            attempt.job.emit(Noted(f"{stop} This is the best result so far."))
+        elif isinstance(stop, ModelError):
+            raise
+        return proposal
+    finally:
+        await attempt.workbench.close()

@@ -1,0 +1,106 @@
+"""Cells, modules and stack traces, written for a model to read."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+
+from ..failure import Cell, Error, Frame
+from .actions import Mistake
+from .disclosure import Disclosure
+from .draft import Draft, own_module
+from .tokens import count, cut
+
+_EMBEDDED = re.compile(r"data:[\w/+.-]+;base64,[\w+/=\s]{100,}")
+_MOST_FRAMES = 8
+
+
+def cell_text(
+    cell: Cell, disclosure: Disclosure, tokens: int, *, line: int | None = None, note: str = ""
+) -> str:
+    source = cell.source if cell.kind == "code" else _EMBEDDED.sub("data:…", cell.source)
+    marks = [
+        cell.kind * (cell.kind != "code"),
+        "locked" * (cell.kind == "code" and not cell.editable),
+    ]
+    title = " ".join(filter(None, [f"cell {cell.number}", *marks, note]))
+    return f"<{title}>\n{around(disclosure.code(source), line, tokens)}\n</cell>"
+
+
+def module_text(
+    path: str, source: str, disclosure: Disclosure, tokens: int, line: int | None = None
+) -> str:
+    return f"<module {path}>\n{around(disclosure.code(source), line or 1, tokens)}\n</module>"
+
+
+def around(source: str, line: int | None, tokens: int) -> str:
+    """All of it if it fits, or else the lines nearest to that one."""
+    source = source.strip("\n") if line is None else source.rstrip("\n")
+    if len(source) <= tokens * 8 and count(source) <= tokens:
+        return source
+    if line is None:
+        return cut(source, tokens)
+    lines = source.split("\n")
+    centre = min(max(line, 1), len(lines)) - 1
+    kept: dict[int, str] = {}
+    for at in sorted(range(len(lines)), key=lambda at: abs(at - centre + 0.1)):
+        text = cut(lines[at], max(tokens // 2, 30))
+        tokens -= count(text) + 1
+        if kept and tokens < 20:
+            break
+        kept[at] = text
+    before, after = min(kept), len(lines) - max(kept) - 1
+    gaps = [[f"[… {size} lines omitted …]"] if size else [] for size in (before, after)]
+    return "\n".join([*gaps[0], *(kept[at] for at in sorted(kept)), *gaps[1]])
+
+
+def error_text(error: Error, draft: Draft, disclosure: Disclosure, tokens: int) -> str:
+    """The user's own frames with their lines, each library's run as one line, then the message."""
+    message = f"{disclosure.code(error.name)}: {disclosure.data(error.message, tokens // 2)}"
+    if not any(frame.cell_id for frame in error.frames):
+        printed = "\n".join(error.traceback).replace("-" * 75, "")
+        if error.message:
+            printed = printed.replace(error.message, "")
+        return f"{disclosure.data(printed, tokens // 2)}\n{message}".strip()
+    cells = {cell.id: cell for cell in draft.cells}
+    lines: list[str] = []
+    for is_own, run in groupby(error.frames, lambda frame: _is_own(frame, draft)):
+        frames = list(run)
+        if is_own:
+            lines += [_own_frame(frame, cells, draft, disclosure) for frame in frames]
+        elif lines:
+            lines.append(f"  then {disclosure.code(_library_frames(frames))}")
+    lines = [line for line, _ in groupby(lines)]
+    if len(lines) > _MOST_FRAMES:
+        lines[2 : 2 - _MOST_FRAMES] = ["  …"]
+    return cut("\n".join(lines), tokens // 2) + "\n" + message
+
+
+def _is_own(frame: Frame, draft: Draft) -> bool:
+    return bool(frame.cell_id or own_module(draft.failure.folder, frame.file))
+
+
+def _own_frame(frame: Frame, cells: dict[str, Cell], draft: Draft, disclosure: Disclosure) -> str:
+    place, source = "a cell that is gone", ""
+    if cell := cells.get(frame.cell_id or ""):
+        place, source = f"cell {cell.number}", cell.source
+    elif not frame.cell_id:
+        try:
+            module = draft.module(frame.file)
+            place, source = module.path, module.source
+        except Mistake:
+            place = frame.file
+    text = "".join(source.split("\n")[frame.line - 1 : frame.line]).strip()
+    inside = f", in {frame.function}" if frame.function and frame.function[0] != "<" else ""
+    return cut(disclosure.code(f"{place}, line {frame.line}{inside}: {text}"), 70)
+
+
+def _library_frames(frames: Sequence[Frame]) -> str:
+    def name(frame: Frame) -> str:
+        path = frame.file.replace("\\", "/")
+        within = re.split(r"(?:site|dist)-packages/|lib/python[\d.]+/", path)
+        short = within[-1] if len(within) > 1 else path.rpartition("/")[2]
+        return f"{short} {frame.function}".strip()
+
+    return " … ".join(dict.fromkeys([name(frames[0]), name(frames[-1])]))

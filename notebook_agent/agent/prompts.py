@@ -1,0 +1,51 @@
+"""The text files in `prompts/`."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import tomllib
+from functools import cache
+from pathlib import Path
+from string import Template
+from typing import Any
+
+_PACKAGE = Path(__file__).parent.parent
+# The wheel carries the folder inside the package, and a checkout has it alongside.
+_FOLDER = _PACKAGE / "prompts" if (_PACKAGE / "prompts").is_dir() else _PACKAGE.parent / "prompts"
+
+
+@cache
+def _files() -> dict[str, str]:
+    paths = sorted(path for path in _FOLDER.rglob("*") if path.suffix in (".txt", ".json", ".toml"))
+    return {p.relative_to(_FOLDER).as_posix(): p.read_text(encoding="utf-8") for p in paths}
+
+
+@cache
+def version() -> str:
+    """Changes whenever any prompt does."""
+    return hashlib.sha256(json.dumps(_files()).encode()).hexdigest()[:8]
+
+
+def text(name: str, **values: object) -> str:
+    return Template(_files()[f"{name}.txt"]).substitute(values).strip()
+
+
+def message(name: str, **values: object) -> str:
+    return Template(tomllib.loads(_files()["messages.toml"])[name]).substitute(values)
+
+
+def system(mode: str, language: str) -> str:
+    advice = text(f"languages/{language if f'languages/{language}.txt' in _files() else 'other'}")
+    return f"{text('system', language=language.title(), advice=advice)}\n\n{text(mode)}"
+
+
+def tools(mode: str, *, files: bool = False) -> list[dict[str, Any]]:
+    """With `files`, the cell to edit may be a path too."""
+    found: list[dict[str, Any]] = json.loads(_files()[f"{mode}-tools.json"])
+    if files:
+        arguments = found[0]["parameters"]["properties"]
+        edit = arguments["edits"]["items"]["properties"] if mode == "single" else arguments
+        # Some providers refuse a union of types.
+        edit["cell"] = {"type": "string", "description": "A cell's number, or a module's path"}
+    return found

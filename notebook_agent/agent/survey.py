@@ -1,0 +1,67 @@
+"""What a shadow can tell about a failure before any model is asked."""
+
+from __future__ import annotations
+
+import asyncio
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from ..errors import ProbeFailed, ShadowUnavailable
+from ..failure import Error
+from ..job import Job
+from ..redaction import SECRET_NAME, is_secret
+from .disclosure import Disclosure
+from .selection import Selection
+
+_IMPORTED = re.compile(r"(?m)^\s*(?:from|import)\s+(\w+)")
+_MOST_FILES = 25
+
+
+@dataclass
+class Survey:
+    error: Error
+    """With its frames, where the shadow has them."""
+    selection: Selection
+    disclosure: Disclosure
+    variables: dict[str, str] = field(default_factory=dict)
+    versions: dict[str, str] = field(default_factory=dict)
+    files: list[str] = field(default_factory=list)
+    no_shadow: str = ""
+    """Why nothing can be run, if so."""
+
+
+async def take_survey(job: Job) -> Survey:
+    failure = job.failure
+    disclosure = await asyncio.to_thread(Disclosure, job)
+    selection = await asyncio.to_thread(Selection, failure, failure.error)
+    survey = Survey(failure.error, selection, disclosure)
+    if failure.language != "python":
+        return survey
+    try:
+        async with job.shadows.open() as shadow:
+            with suppress(ProbeFailed):
+                named = await shadow.call("briefing.named_like", pattern=SECRET_NAME)
+                disclosure.redactor.learn(text for name, text in named if is_secret(name, text))
+                last = await shadow.last_error()
+                # The user may have run another cell that failed since.
+                if last and last.name == failure.error.name and _starts_in(last, failure.cell_id):
+                    survey.error = Error(
+                        last.name, failure.error.message, failure.error.traceback, last.frames
+                    )
+                    survey.selection = await asyncio.to_thread(Selection, failure, survey.error)
+                names, modules = survey.selection.names(), _IMPORTED.findall(failure.cell.source)
+                survey.variables = await shadow.call("briefing.describe", names=names)
+                survey.versions = await shadow.call(
+                    "briefing.versions", names=names, modules=modules
+                )
+                if failure.error.name == "FileNotFoundError":
+                    survey.files = await shadow.call("briefing.files", most=_MOST_FILES)
+    except ShadowUnavailable as error:
+        survey.no_shadow = str(error)
+    disclosure.publish(survey.variables.values())
+    return survey
+
+
+def _starts_in(error: Error, cell_id: str) -> bool:
+    return next((frame.cell_id for frame in error.frames if frame.cell_id), None) == cell_id

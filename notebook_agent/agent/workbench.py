@@ -1,0 +1,163 @@
+"""The agent's edits, runs and queries, carried out in a shadow."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import AsyncExitStack, suppress
+
+from ..errors import ProbeFailed, ShadowUnavailable
+from ..job import Job
+from ..patch import FileEdit, Run
+from ..result import Result
+from ..shadow.interface import Author, Shadow
+from ..verify.plan import plan_runs
+from . import prompts
+from .actions import CreateCell, EditCell, ExecuteCell, Inspect
+from .browsing import browse
+from .conversation import Observation
+from .draft import Draft
+from .excerpts import error_text
+from .selection import names_in
+from .survey import Survey
+from .tokens import cut
+
+_MOST_PLOTS = 2
+_LARGEST_PLOT = 2_000_000
+
+
+class Workbench:
+    def __init__(self, job: Job, survey: Survey) -> None:
+        self.draft = Draft(job.failure, survey.disclosure.redactor)
+        self._job = job
+        self._disclosure = survey.disclosure
+        self._no_shadow = survey.no_shadow
+        self._stack = AsyncExitStack()
+        self._shadow: Shadow | None = None
+        self._files: tuple[FileEdit, ...] = ()
+        self._ran: list[tuple[str | None, str]] = []
+        self._half_run = False
+
+    async def close(self) -> None:
+        self._shadow, self._files, self._ran, self._half_run = None, (), [], False
+        await self._stack.aclose()
+
+    async def do(
+        self, action: EditCell | CreateCell | ExecuteCell | Inspect, tokens: int
+    ) -> Observation:
+        """Raises `Mistake`. `tokens` is about how long the answer may be."""
+        try:
+            match action:
+                case EditCell():
+                    before, name = self.draft.patch, self.draft.edit(action)
+                    if self.draft.patch == before:
+                        return Observation(f"That is what {name} holds already.")
+                    return Observation(f"Edited {name}. It has not been run.")
+                case CreateCell():
+                    number = self.draft.create(action.after, action.source)
+                    return Observation(f"Created cell {number}. It has not been run.")
+                case ExecuteCell():
+                    return await self._execute(action.cell, tokens)
+                case Inspect():
+                    return await self._inspect(action.code, tokens)
+        except ShadowUnavailable as error:
+            await self.close()
+            why = self._disclosure.code(str(error))
+            return Observation(prompts.message("no_shadow", why=why), ok=False)
+
+    async def _open(self) -> Shadow:
+        if self._no_shadow:
+            raise ShadowUnavailable(self._no_shadow)
+        if self._shadow is None:
+            self._shadow = await self._stack.enter_async_context(self._job.shadows.open())
+        return self._shadow
+
+    async def _execute(self, number: int, tokens: int) -> Observation:
+        """Makes the runs that applying would make, down to this cell, so what it shows is true."""
+        failure, patch = self._job.failure, self.draft.patch
+        cell = self.draft.code_cell(number)
+        asked = patch if cell.id == failure.cell_id else patch.running(cell)
+        plan = await asyncio.to_thread(plan_runs, failure, asked)
+        runs = plan[: [run.cell_id for run in plan].index(cell.id) + 1]
+        earlier = [(run.cell_id, run.source) for run in runs[:-1]]
+        if self._half_run or self._files != patch.files or self._ran != earlier[: len(self._ran)]:
+            await self.close()
+        shadow = await self._open()
+        if self._files != patch.files:
+            for file in patch.files:
+                await shadow.write_file(file.path, file.source)
+            self._files = patch.files
+        for run in runs[len(self._ran) :]:
+            result = await shadow.run(run.source, cell_id=run.cell_id, author=self._author(run))
+            if not result.ok:
+                self._half_run = True
+                break
+            self._ran.append((run.cell_id, run.source))
+        # A cell after the failing one is only a check: the user runs it when they get there.
+        if result.ok and all(run.cell_id != failure.cell_id for run in runs):
+            self.draft.ask_to_run(cell)
+        done = [self._name(run) for run in runs[: len(self._ran)]]
+        heading = f"Ran {', '.join(done)}." if done else ""
+        if not result.ok:
+            heading += f" {self._name(run).capitalize()} did not finish."
+        return await self._observe(heading.strip(), result, run.source, tokens)
+
+    async def _inspect(self, code: str, tokens: int) -> Observation:
+        text = await asyncio.to_thread(browse, code, self.draft, self._disclosure, tokens * 2)
+        if text is not None:
+            return Observation(text)
+        result = await (await self._open()).inspect(self.draft.restored(code), author="model")
+        return await self._observe("", result, code, tokens)
+
+    async def _observe(self, heading: str, result: Result, code: str, tokens: int) -> Observation:
+        disclosure, parts = self._disclosure, [heading]
+        if result.text.strip():
+            shown = disclosure.data(result.text, tokens) if disclosure.values else ""
+            parts.append(shown or "The output is withheld.")
+        if not disclosure.values and result.status in ("ok", "error"):
+            parts.append(await self._described(code, tokens))
+        if result.status == "error" and result.error:
+            parts.append(error_text(result.error, self.draft, disclosure, tokens))
+        elif not result.ok:
+            kind = "denied" if result.status == "denied" else "untried"
+            parts.append(prompts.message(kind, why=disclosure.data(result.why, tokens // 2)))
+        if result.status in ("timeout", "limit", "died"):
+            await self.close()
+        plots = _plots(result)
+        if plots and not disclosure.plots:
+            parts.append("It drew a plot, which is not shown.")
+        text = "\n".join(filter(None, parts)) or "No output."
+        return Observation(text, result.ok, plots if disclosure.plots else ())
+
+    async def _described(self, code: str, tokens: int) -> str:
+        found = {}
+        if self._shadow and self._job.failure.language == "python":
+            with suppress(ProbeFailed):
+                failed = self._half_run or not self._ran
+                names = names_in(code)
+                found = await self._shadow.call("briefing.describe", names=names, failed=failed)
+        text = "\n".join(f"{name}: {summary}" for name, summary in found.items())
+        return cut(self._disclosure.code(text), tokens)
+
+    def _author(self, run: Run) -> Author:
+        patch = self.draft.patch
+        is_edited = patch.files or any(edit.cell_id == run.cell_id for edit in patch.edits)
+        return "model" if is_edited else "user"
+
+    def _name(self, run: Run) -> str:
+        if run.cell_id is None:
+            return "a reload" if run.reason == "reload" else "a clean-up"
+        cell = next(cell for cell in self.draft.cells if cell.id == run.cell_id)
+        if run.source != cell.source:
+            return f"cell {cell.number} (from the failing statement on)"
+        return f"cell {cell.number}" + " (to rebuild state)" * (run.reason == "rebuild")
+
+
+def _plots(result: Result) -> tuple[str, ...]:
+    found = [
+        f"data:{kind};base64,{''.join(data.split())}"
+        for output in result.outputs
+        for kind, data in output.get("data", {}).items()
+        if kind in ("image/png", "image/jpeg") and isinstance(data, str)
+        if len(data) <= _LARGEST_PLOT
+    ]
+    return tuple(found[-_MOST_PLOTS:])
