@@ -20,7 +20,8 @@ class Score(Struct, frozen=True):
     case: str
     kind: str
     result: str
-    detail: str = ""
+    detail: str
+    success: bool
 
 
 class Annotation(Struct, frozen=True):

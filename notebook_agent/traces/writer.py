@@ -21,6 +21,7 @@ from ..redaction import Redactor
 from ..settings import Settings
 from .records import VERSION, Record, Score, now
 
+INDEX = ".index"
 MAX_TEXT = 200_000
 MAX_TRACE_BYTES = 20_000_000
 
@@ -92,6 +93,7 @@ def expire(folder: Path, oldest_day: str) -> None:
             if day and day[0] < oldest_day:
                 with suppress(OSError):
                     path.unlink()
+                    (folder / INDEX).unlink(missing_ok=True)
                     path.parent.rmdir()
 
 

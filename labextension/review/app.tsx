@@ -1,0 +1,162 @@
+import React, { useEffect, useReducer, useState } from 'react';
+
+import { AnnotationForm, Categories, OtherReviewers } from './annotate';
+import { Annotation, download, get, Listing, Params, Story, withQuery } from './api';
+import { ChartsView } from './charts';
+import { Filters } from './filters';
+import { Header } from './header';
+import { useAddress, useFetched, useKeys, useServerState } from './hooks';
+import { TraceList } from './list';
+import { Saver } from './saver';
+import { StoryView } from './story';
+
+const NAME_KEY = 'notebook-agent:reviewer';
+
+export function App() {
+  const [address, go] = useAddress();
+  const { trace = '', view = '', ...filter } = address;
+  const [state, setState, offline] = useServerState();
+  const [name, setName] = useState(localStorage.getItem(NAME_KEY) ?? '');
+  const [offset, setOffset] = useState('');
+  const [notice, setNotice] = useState('');
+  const [, redraw] = useReducer((count: number) => count + 1, 0);
+  const [saver] = useState(() => new Saver(saved => (saved ? setState(saved) : redraw())));
+
+  const reviewer = name || state?.user || '';
+  const revision = offline ? '' : (state?.revision ?? '');
+  const query = { ...filter, reviewer };
+  const listPath = withQuery('traces', { ...query, trace, offset, keep: trace && 'true' });
+  const list = useFetched<Listing>(state ? listPath : null, revision);
+  const told = useFetched<Story>(
+    state && trace ? `traces/${encodeURIComponent(trace)}` : null,
+    revision,
+  );
+  const listing = list.data;
+  const story = trace && told.current ? told.data : undefined;
+
+  const attempt = (work: Promise<unknown>) => work.catch(error => setNotice(error.message));
+  const open = (id: string, replace = view === '') => {
+    setOffset('');
+    setNotice('');
+    go({ ...filter, trace: id }, replace);
+  };
+  const setFilter = (next: Params, replace = false) => {
+    setOffset('');
+    go({ ...next, view }, replace);
+  };
+
+  const first = list.current && !trace && !view && (listing?.resume ?? listing?.rows[0]?.id);
+  useEffect(() => void (first && open(first)));
+
+  const rows = listing?.rows ?? [];
+  const place = rows.findIndex(row => row.id === trace);
+  const annotations = view ? undefined : (story ?? rows[place])?.annotations;
+  const mine = annotations && {
+    ...{ reviewer, passed: null, note: '', step: null, category: '' },
+    ...(saver.latest(trace, reviewer) ?? annotations.find(one => one.reviewer === reviewer)),
+  };
+  const change = (part: Partial<Annotation>) => mine && saver.save(trace, { ...mine, ...part });
+  const steps = story?.passages.filter(passage => passage.step) ?? [];
+  const blame = (step: number) => {
+    if (step <= steps.length) {
+      change(mine?.step === step ? { step: null } : { step, passed: false });
+    }
+  };
+
+  const move = async (to: 'previous' | 'next' | 'next_unlabelled') => {
+    const near = { previous: rows[place - 1], next: rows[place + 1], next_unlabelled: undefined };
+    let id = place < 0 ? undefined : near[to]?.id;
+    if (!id) {
+      await saver.flush();
+      id = (await get<Listing>(listPath))[to] ?? undefined;
+    }
+    if (id) {
+      open(id);
+    } else if (to === 'next_unlabelled') {
+      setNotice('There is no other trace left for you to label in this view.');
+    }
+  };
+  const save = async (path: string, file: string) => {
+    await saver.flush();
+    setNotice((await download(path, file)) ? '' : 'This view holds nothing for that export.');
+  };
+  const focus = (id: string) => () => document.getElementById(id)?.focus();
+  useKeys({
+    j: () => attempt(move('next')),
+    k: () => attempt(move('previous')),
+    n: () => attempt(move('next_unlabelled')),
+    'Ctrl+Enter': () => attempt(move('next_unlabelled')),
+    p: () => change({ passed: mine?.passed === true ? null : true }),
+    f: () => change({ passed: mine?.passed === false ? null : false }),
+    s: focus('step'),
+    c: focus('category'),
+    w: focus('note'),
+    '/': focus('search'),
+    ...Object.fromEntries([1, 2, 3, 4, 5, 6, 7, 8, 9].map(step => [step, () => blame(step)])),
+  });
+
+  const problem = offline || list.problem || notice;
+  return (
+    <div className="page">
+      <Header
+        view={view}
+        listing={listing}
+        reviewer={reviewer}
+        onView={chosen => go({ ...filter, trace, view: chosen })}
+        onReviewer={chosen => {
+          localStorage.setItem(NAME_KEY, chosen);
+          setName(chosen);
+        }}
+        onExport={(form, file) => attempt(save(withQuery(`export/${form}`, query), file))}
+      />
+      <Filters filter={filter} facets={listing?.facets ?? {}} onChange={setFilter} />
+      <div role="alert">{problem && <p className="notice">{problem}</p>}</div>
+      <main className={view === 'charts' ? 'two' : 'three'}>
+        <TraceList
+          listing={listing}
+          open={view ? '' : trace}
+          reviewer={reviewer}
+          saver={saver}
+          onOpen={open}
+          onOffset={place => setOffset(String(place))}
+        />
+        {view === 'charts' ? (
+          <ChartsView
+            path={state ? withQuery('charts', query) : null}
+            revision={revision}
+            onPick={picked => setFilter({ ...filter, ...picked })}
+          />
+        ) : (
+          <>
+            <StoryView
+              story={story}
+              problem={told.problem}
+              blamed={mine?.step ?? null}
+              onBlame={blame}
+              onSave={() => attempt(save(`traces/${trace}/case`, `case-${trace.slice(0, 8)}.toml`))}
+            />
+            <aside aria-label="Annotation">
+              {mine && listing && (
+                <>
+                  <AnnotationForm
+                    annotation={mine}
+                    steps={steps}
+                    categories={listing.facets.category}
+                    saver={saver}
+                    onChange={change}
+                    onNext={() => attempt(move('next_unlabelled'))}
+                  />
+                  <OtherReviewers all={annotations} reviewer={reviewer} />
+                  <Categories
+                    categories={listing.categories}
+                    onRename={(old, now) => attempt(saver.rename(reviewer, old, now))}
+                  />
+                </>
+              )}
+            </aside>
+          </>
+        )}
+      </main>
+    </div>
+  );
+}

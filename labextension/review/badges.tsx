@@ -1,0 +1,44 @@
+import React from 'react';
+
+import { Annotation } from './api';
+
+const TONES = {
+  good: ['verified', 'applied', 'approved', 'right'],
+  doubt: ['review', 'unverified', 'ask', 'asked', 'wrong but doubted'],
+  bad: ['rejected', 'undone', 'failed when applied', 'could not go on', 'wrong and verified'],
+};
+const MEANINGS = new Map([
+  ['verified', 'It ran, broke nothing below, and raised no concern'],
+  ['review', 'It ran, with concerns'],
+  ['unverified', 'It could not be run'],
+  ['ask', 'Only the user can settle it'],
+  ['none', 'No fix was found'],
+]);
+
+export function toneOf(word: string): string {
+  return Object.entries(TONES).find(([, words]) => words.includes(word))?.[0] ?? 'plain';
+}
+
+export function Badge({ word }: { word: string }) {
+  return (
+    <span className={`badge ${toneOf(word)}`} title={MEANINGS.get(word)}>
+      {word}
+    </span>
+  );
+}
+
+export function Label({ annotation, named }: { annotation: Annotation; named: boolean }) {
+  const { passed, reviewer } = annotation;
+  return passed === null ? null : (
+    <span className={`label ${passed ? 'good' : 'bad'} ${named ? 'theirs' : ''}`}>
+      {named && `${reviewer}: `}
+      {passed ? '✓ pass' : '✕ fail'}
+    </span>
+  );
+}
+
+const FORMAT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+
+export function When({ time }: { time: number }) {
+  return <time>{FORMAT.format(time * 1000)}</time>;
+}

@@ -1,0 +1,104 @@
+import { useEffect, useLayoutEffect, useRef, useState } from 'react';
+
+import { get, Params, State, withQuery } from './api';
+
+const POLL_MS = 2000;
+
+function fromAddress(): Params {
+  const params = Object.fromEntries(new URLSearchParams(location.search));
+  delete params.token; // The address is for sharing.
+  return params;
+}
+
+/** The page's state lives in its address. */
+export function useAddress(): [Params, (params: Params, replace?: boolean) => void] {
+  const [params, setParams] = useState(fromAddress);
+  useEffect(() => {
+    const moved = () => setParams(fromAddress());
+    history.replaceState(null, '', withQuery(location.pathname, fromAddress()));
+    addEventListener('popstate', moved);
+    return () => removeEventListener('popstate', moved);
+  }, []);
+  const go = (next: Params, replace = false) => {
+    history[replace ? 'replaceState' : 'pushState'](null, '', withQuery(location.pathname, next));
+    setParams(fromAddress());
+  };
+  return [params, go];
+}
+
+interface Fetched<T> {
+  data?: T;
+  /** False while `data` is still the answer to an earlier path. */
+  current: boolean;
+  problem: string;
+}
+
+/** Fetches again when the path or the revision changes, one request at a time. */
+export function useFetched<T>(path: string | null, revision: string): Fetched<T> {
+  const [last, setLast] = useState<{ path?: string; data?: T; problem: string }>({ problem: '' });
+  const queue = useRef(Promise.resolve());
+  useEffect(() => {
+    let wanted = true;
+    queue.current = queue.current.then(async () => {
+      if (path && wanted) {
+        try {
+          setLast({ path, data: await get<T>(path), problem: '' });
+        } catch (error) {
+          const problem = (error as Error).message;
+          setLast(old => ({ path, data: old.path === path ? old.data : undefined, problem }));
+        }
+      }
+    });
+    return () => void (wanted = false);
+  }, [path, revision]);
+  const current = last.path === path;
+  return { data: last.data, current, problem: current ? last.problem : '' };
+}
+
+/** Other reviewers' labels and new traces arrive as a new revision. */
+export function useServerState(): [State | undefined, (state: State) => void, string] {
+  const [state, setState] = useState<State>();
+  const [problem, setProblem] = useState('');
+  useEffect(() => {
+    let timer = 0;
+    const poll = async (first = false) => {
+      try {
+        if (first || !document.hidden) {
+          const now = await get<State>('state');
+          setState(old => (old?.revision === now.revision ? old : now));
+          setProblem('');
+        }
+      } catch (error) {
+        setProblem((error as Error).message);
+      }
+      timer = setTimeout(() => void poll(), POLL_MS);
+    };
+    void poll(true);
+    return () => clearTimeout(timer);
+  }, []);
+  return [state, setState, problem];
+}
+
+/** Single keys act anywhere but in a field. Escape leaves the field. */
+export function useKeys(actions: Record<string, () => void>): void {
+  useLayoutEffect(() => {
+    const pressed = (event: KeyboardEvent) => {
+      const target = event.target as HTMLElement;
+      const typing = target.matches('input, textarea, select');
+      const chord = event.ctrlKey || event.metaKey;
+      if (event.isComposing || target.closest('dialog[open]')) {
+        return;
+      }
+      if (event.key === 'Escape' || (chord && event.key === 'Enter')) {
+        target.blur();
+      }
+      const name = chord ? `Ctrl+${event.key}` : event.key.toLowerCase();
+      if (Object.hasOwn(actions, name) && !event.altKey && (chord || !typing)) {
+        event.preventDefault();
+        actions[name]();
+      }
+    };
+    addEventListener('keydown', pressed);
+    return () => removeEventListener('keydown', pressed);
+  });
+}

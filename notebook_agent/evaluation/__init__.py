@@ -1,0 +1,1 @@
+"""Plays failing notebooks through the product, and counts how many fixes are right."""
