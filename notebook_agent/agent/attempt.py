@@ -11,8 +11,7 @@ from ..events import Called, Returned
 from ..job import Job
 from ..patch import Patch
 from ..proposal import Candidate, Choice, Concern, Proposal, Question, best
-from . import prompts
-from .actions import Finish, Mistake
+from .actions import Finish
 from .briefing import Briefing
 from .client import Model
 from .conversation import Call, Conversation, Observation, Step
@@ -36,7 +35,7 @@ class Attempt:
         self.workbench = Workbench(job, survey)
         self.draft = self.workbench.draft
         self.memory = Memory(self.mode, briefing, self.draft, survey.disclosure)
-        self.hints_read = len(briefing.hints)
+        self.hints_read = len(briefing.background.hints)
         self._judged: list[tuple[Patch, Proposal]] = []
 
     async def query(self) -> Step:
@@ -64,7 +63,7 @@ class Attempt:
         return next((p for patch, p in self._judged if _same(patch, self.draft.patch)), None)
 
     async def conclude(self, finish: Finish) -> Proposal:
-        """Only the verifier can call a patch fixed. Raises `Mistake`."""
+        """Only the verifier can call a patch fixed."""
         summary = finish.summary.strip()[:_LONGEST_SUMMARY]
         if finish.outcome == "ask":
             labels = dict.fromkeys(filter(None, (c.strip()[:200] for c in finish.choices)))
@@ -74,9 +73,7 @@ class Attempt:
             why = f"The model gave up: {summary}"
             found = self.best(why)
             doubt = (Concern("model", why),) if found.applicable else ()
-            return replace(found, concerns=found.concerns + doubt)
-        if self._is_rejected():
-            raise Mistake(prompts.message("rejected"))
+            return replace(found, concerns=found.concerns + doubt, doubts=found.doubts + doubt)
         if earlier := self.earlier_verdict():
             return replace(earlier, cause=summary)
         return await self._verify(Candidate(self.draft.patch, summary, self.mode))
@@ -84,10 +81,11 @@ class Attempt:
     async def salvage(self, why: str) -> Proposal:
         """The best so far. Edits that were never handed in are tried, but earn `review` at most."""
         patch = self.draft.patch
-        if (patch.edits or patch.files) and not (self.earlier_verdict() or self._is_rejected()):
-            await self._verify(
-                Candidate(patch, "These are the model's last edits.", self.mode, (_UNFINISHED,))
-            )
+        if (patch.edits or patch.files) and not self.earlier_verdict():
+            question = "Verify the edits made so far?"
+            if not self.job.settings.pause or await self.job.allow("step", question, ""):
+                cause = "These are the model's last edits."
+                await self._verify(Candidate(patch, cause, self.mode, (_UNFINISHED,)))
         return self.best(why)
 
     def best(self, why: str) -> Proposal:
@@ -112,14 +110,6 @@ class Attempt:
         proposal = await verify.verify(self.job, candidate)
         self._judged.append((candidate.patch, proposal))
         return proposal
-
-    def _is_rejected(self) -> bool:
-        patch = self.draft.patch
-        has_edits = patch.edits or patch.files
-        return any(
-            patch.same_as(other) and (has_edits or (other.runs and _runs(patch) <= _runs(other)))
-            for other in self.job.rejected
-        )
 
 
 def _runs(patch: Patch) -> set[str | None]:

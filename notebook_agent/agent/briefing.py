@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 from ..analysis.errors import classify
 from ..failure import Cell, Failure
-from ..job import Job
 from ..patch import Patch
 from . import prompts
 from .actions import Mistake
@@ -25,20 +25,28 @@ _LONGEST_MARKDOWN = 150
 _OUTLINE = 100
 
 
+@dataclass(frozen=True)
+class Background:
+    """What is known besides the notebook and its kernel."""
+
+    facts: Sequence[str] = ()
+    definitions: Sequence[str] = ()
+    rejected: Sequence[Patch] = ()
+    hints: Sequence[str] = ()
+    notes: Sequence[str] = ()
+
+
 class Briefing:
-    def __init__(
-        self, job: Job, survey: Survey, definitions: Sequence[str], notes: Sequence[str] = ()
-    ) -> None:
-        self.hints = list(job.hints)
-        self._notes = notes
-        self._job, self._survey, self._definitions = job, survey, definitions
-        self._failure = job.failure
+    def __init__(self, survey: Survey, background: Background) -> None:
+        self.background = background
+        self._survey = survey
+        self._failure = survey.failure
         self._disclosure = survey.disclosure
-        self._draft = Draft(job.failure, survey.disclosure.redactor)
+        self._draft = Draft(survey.failure, survey.disclosure.redactor)
         self.modules = {
             path: frame.line
             for frame in survey.error.frames
-            if not frame.cell_id and (path := own_module(job.failure.folder, frame.file))
+            if not frame.cell_id and (path := own_module(survey.failure.folder, frame.file))
         }
         """The user's own files in the trace, with the innermost line of each."""
 
@@ -57,21 +65,21 @@ class Briefing:
         return "\n\n".join([self._notebook(left), *parts])
 
     def _facts(self) -> Iterator[tuple[str, Iterable[str], float]]:
-        job, survey = self._job, self._survey
+        known, survey = self.background, self._survey
         yield "Run order", _run_order(self._failure), 0.06
         variables = list(survey.variables.items())[:12]
         yield "Variables now", [f"{name}: {summary}" for name, summary in variables], 0.17
         yield "Versions", [", ".join(f"{n} {v}" for n, v in survey.versions.items())], 0.04
         yield "Files in the working folder", [", ".join(survey.files)], 0.06
-        yield "Found by built-in checks", dict.fromkeys(job.facts), 0.1
-        yield "The user's house rules", self._definitions, 0.15
-        rejected = [self._rejected(patch) for patch in job.rejected if patch != Patch()]
+        yield "Found by built-in checks", dict.fromkeys(known.facts), 0.1
+        yield "The user's house rules", known.definitions, 0.15
+        rejected = [self._rejected(patch) for patch in known.rejected if patch != Patch()]
         yield "Fixes that the user rejected (do not repeat them)", rejected[-3:], 0.12
-        yield "Hints from the user", self.hints, 0.15
+        yield "Hints from the user", known.hints, 0.15
         notes = [] if self._disclosure.values else [prompts.message("withheld")]
         if survey.no_shadow:
             notes.append(prompts.message("no_shadow", why=survey.no_shadow))
-        yield "Notes", [*notes, *self._notes], 0.12
+        yield "Notes", [*notes, *known.notes], 0.12
 
     def _notebook(self, tokens: int) -> str:
         failure, selection = self._failure, self._survey.selection

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from ..job import Job
+from ..failure import Failure
 from ..redaction import PLACEHOLDER, Redactor, secrets_among
+from ..settings import Settings
 from . import prompts
 from .tokens import cut
 
@@ -21,17 +22,17 @@ _LONGEST_SEARCHED = 60_000
 
 
 class Disclosure:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, failure: Failure, settings: Settings, api_key: str = "") -> None:
         """Reads every cell first, so that a secret is known even where it stands alone."""
-        self.redactor = Redactor([job.api_key, *secrets_among(job.settings.headers)])
-        self.values = job.settings.send_values
-        self.plots = job.settings.send_plots and self.values
+        self.redactor = Redactor([api_key, *secrets_among(settings.headers)])
+        self.values = settings.send_values
+        self.plots = settings.send_plots and self.values
         self._public: set[str] = set()
         self._wording = set(prompts.text("error-words").split())
-        sources = dict.fromkeys(item.source for item in (*job.failure.cells, *job.failure.history))
-        for source in sources:
+        sources = [cell.source for cell in failure.cells]
+        for source in {*sources, *(run.source for run in failure.history)}:
             self.redactor.hide(source)
-        self.publish(cell.source for cell in job.failure.cells)
+        self.publish(sources)
 
     def publish(self, texts: Iterable[str]) -> None:
         """Words that a model may read anyway, as code or as the names of columns."""

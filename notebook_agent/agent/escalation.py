@@ -6,12 +6,12 @@ import asyncio
 
 from .. import house_rules
 from ..errors import ModelError
-from ..events import Noted
+from ..events import ConsentKind, Noted
 from ..job import Job
 from ..proposal import Proposal, best
 from . import prompts
 from .attempt import Attempt
-from .briefing import Briefing
+from .briefing import Background, Briefing
 from .client import Model
 from .connection import connect
 from .meter import Halt, Meter
@@ -23,7 +23,21 @@ _CHEAP_SHARE = 0.5
 
 
 async def ask_models(job: Job) -> Proposal:
-    settings, meter = job.settings, Meter(job)
+    meter, allow = Meter(job), job.allow
+
+    async def allow_off_the_clock(kind: ConsentKind, text: str, code: str) -> bool:
+        with meter.paused():
+            return await allow(kind, text, code)
+
+    job.allow = allow_off_the_clock
+    try:
+        return await _in_turn(job, meter)
+    finally:
+        job.allow = allow
+
+
+async def _in_turn(job: Job, meter: Meter) -> Proposal:
+    settings = job.settings
     async with connect(settings, job.api_key) as connection:
         survey = await take_survey(job)
         definitions = house_rules.load(job.failure.folder).definitions
@@ -33,7 +47,8 @@ async def ask_models(job: Job) -> Proposal:
             model = await asyncio.to_thread(
                 Model, connection, name, settings.context_window, job.emit
             )
-            briefing = Briefing(job, survey, definitions, notes)
+            known = Background(job.facts, definitions, job.rejected, tuple(job.hints), notes)
+            briefing = Briefing(survey, known)
             return await _run(Attempt(job, survey, briefing, model, meter), share)
 
         if settings.cheap_model in ("", settings.model):

@@ -45,16 +45,19 @@ class Meter:
             if not (self._timeout and self._timeout.expired()):
                 raise
             raise self._reached(f"{self._settings.max_seconds:g} seconds", "max_seconds") from None
+        finally:
+            self._timeout = None
 
     @contextmanager
     def paused(self) -> Iterator[None]:
         """The time that the user takes to answer is not the model's."""
-        assert self._timeout
-        since = time.monotonic()
-        self._timeout.reschedule(None)
+        since, timeout = time.monotonic(), self._timeout
+        if timeout and not timeout.expired():
+            timeout.reschedule(None)
         yield
         self._started += time.monotonic() - since
-        self._timeout.reschedule(asyncio.get_running_loop().time() + self._seconds_left)
+        if timeout and not timeout.expired():
+            timeout.reschedule(asyncio.get_running_loop().time() + self._seconds_left)
 
     def allow(self, tokens: int) -> None:
         """Raises `Halt` unless one more request of this size is within the limits."""

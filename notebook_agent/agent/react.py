@@ -35,7 +35,7 @@ class Agent:
             if max(self._made.values(), default=0) >= _MOST_REPEATS:
                 raise Halt("The model kept repeating a step. Give a hint, or try another model.")
             if self._wasted >= _MOST_WASTED:
-                raise Halt("The model's replies could not be used. Try a more capable model.")
+                raise Halt("No step could be carried out. Give a hint, or try another model.")
             for hint in self.job.hints[self.attempt.hints_read :]:
                 self.memory.hint(hint)
                 self.attempt.hints_read += 1
@@ -64,10 +64,8 @@ class Agent:
         try:
             action = action_of(call, AGENT)
             self._notice_repeat(action)
-            if self.job.settings.pause:
-                with self.attempt.meter.paused():
-                    if not await self.job.allow("step", *preview(action)):
-                        raise Halt("You stopped the agent. Give a hint, or try again.")
+            if self.job.settings.pause and not await self.job.allow("step", *preview(action)):
+                raise Mistake(prompts.message("declined"))
             if isinstance(action, Finish):
                 result = await self._finish(action)
             else:
@@ -83,14 +81,13 @@ class Agent:
             return Observation(prompts.message("hint_first"), ok=False)
         has_heard = self.attempt.earlier_verdict() is not None
         proposal = await self.attempt.conclude(finish)
-        if finish.outcome == "fixed" and self.attempt.meter.steps_left:
+        is_doubted = (
+            proposal.verdict == "review" and self.attempt.meter.steps_left and not has_heard
+        )
+        if finish.outcome == "fixed" and (proposal.verdict == "none" or is_doubted):
             reasons = self.attempt.reasons(proposal)
-            if proposal.verdict == "none":
-                return Observation(prompts.message("refused", reasons=reasons), ok=False)
-            if proposal.verdict == "review" and not has_heard:
-                return Observation(prompts.message("concerns", reasons=reasons), ok=False)
-        elif finish.outcome == "fixed" and proposal.verdict == "none":
-            return Observation(self.attempt.reasons(proposal), ok=False)
+            answer = prompts.message("concerns" if is_doubted else "refused", reasons=reasons)
+            return Observation(answer, ok=False)
         self._proposal = proposal
         return Observation(f"Finished: {proposal.verdict}.")
 

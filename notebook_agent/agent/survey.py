@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from ..errors import ProbeFailed, ShadowUnavailable
-from ..failure import Error
+from ..failure import Error, Failure
 from ..job import Job
 from ..redaction import SECRET_NAME, is_secret
 from .disclosure import Disclosure
@@ -20,6 +20,7 @@ _MOST_FILES = 25
 
 @dataclass
 class Survey:
+    failure: Failure
     error: Error
     """With its frames, where the shadow has them."""
     selection: Selection
@@ -33,9 +34,9 @@ class Survey:
 
 async def take_survey(job: Job) -> Survey:
     failure = job.failure
-    disclosure = await asyncio.to_thread(Disclosure, job)
+    disclosure = await asyncio.to_thread(Disclosure, failure, job.settings, job.api_key)
     selection = await asyncio.to_thread(Selection, failure, failure.error)
-    survey = Survey(failure.error, selection, disclosure)
+    survey = Survey(failure, failure.error, selection, disclosure)
     if failure.language != "python":
         return survey
     try:

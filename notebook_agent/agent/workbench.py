@@ -5,12 +5,19 @@ from __future__ import annotations
 import asyncio
 from contextlib import AsyncExitStack, suppress
 
+from msgspec.structs import replace
+
+from ..analysis.effects import effects_of
 from ..errors import ProbeFailed, ShadowUnavailable
 from ..job import Job
-from ..patch import FileEdit, Run
+from ..patch import FileEdit, Patch, Run
 from ..result import Result
-from ..shadow.interface import Author, Shadow
-from ..verify.plan import plan_runs
+from ..shadow.interface import Shadow
+from ..verify.change import changes_of
+from ..verify.effects import foreseen
+from ..verify.plan import make_plan
+from ..verify.screening import obstacle
+from ..verify.trial import author_of
 from . import prompts
 from .actions import CreateCell, EditCell, ExecuteCell, Inspect
 from .browsing import browse
@@ -21,6 +28,7 @@ from .selection import names_in
 from .survey import Survey
 from .tokens import cut
 
+_ENDS_THE_SHADOW = ("timeout", "limit", "died")
 _MOST_PLOTS = 2
 _LARGEST_PLOT = 2_000_000
 
@@ -76,8 +84,11 @@ class Workbench:
         failure, patch = self._job.failure, self.draft.patch
         cell = self.draft.code_cell(number)
         asked = patch if cell.id == failure.cell_id else patch.running(cell)
-        plan = await asyncio.to_thread(plan_runs, failure, asked)
-        runs = plan[: [run.cell_id for run in plan].index(cell.id) + 1]
+        plan = await asyncio.to_thread(make_plan, failure, asked)
+        effects = foreseen(plan, changes_of(failure, patch), failure.language)
+        if blocked := await obstacle(self._job, patch, effects, plan.seconds):
+            return await self._observe("", blocked, "", tokens)
+        runs = plan.runs[: [run.cell_id for run in plan.runs].index(cell.id) + 1]
         earlier = [(run.cell_id, run.source) for run in runs[:-1]]
         if self._half_run or self._files != patch.files or self._ran != earlier[: len(self._ran)]:
             await self.close()
@@ -87,7 +98,8 @@ class Workbench:
                 await shadow.write_file(file.path, file.source)
             self._files = patch.files
         for run in runs[len(self._ran) :]:
-            result = await shadow.run(run.source, cell_id=run.cell_id, author=self._author(run))
+            author = author_of(self._job, "agent", patch, run.cell_id)
+            result = await shadow.run(run.source, cell_id=run.cell_id, author=author)
             if not result.ok:
                 self._half_run = True
                 break
@@ -99,13 +111,21 @@ class Workbench:
         heading = f"Ran {', '.join(done)}." if done else ""
         if not result.ok:
             heading += f" {self._name(run).capitalize()} did not finish."
+        if result.status in _ENDS_THE_SHADOW:
+            await self.close()
         return await self._observe(heading.strip(), result, run.source, tokens)
 
     async def _inspect(self, code: str, tokens: int) -> Observation:
         text = await asyncio.to_thread(browse, code, self.draft, self._disclosure, tokens * 2)
         if text is not None:
             return Observation(text)
-        result = await (await self._open()).inspect(self.draft.restored(code), author="model")
+        code = self.draft.restored(code)
+        effects = [replace(e, added=True) for e in effects_of(code, self._job.failure.language)]
+        result = await obstacle(self._job, Patch(runs=(Run(None, code),)), effects, 0.0)
+        if result is None:
+            result = await (await self._open()).inspect(code, author="model")
+            if result.status == "died":
+                await self.close()
         return await self._observe("", result, code, tokens)
 
     async def _observe(self, heading: str, result: Result, code: str, tokens: int) -> Observation:
@@ -120,8 +140,6 @@ class Workbench:
         elif not result.ok:
             kind = "denied" if result.status == "denied" else "untried"
             parts.append(prompts.message(kind, why=disclosure.data(result.why, tokens // 2)))
-        if result.status in ("timeout", "limit", "died"):
-            await self.close()
         plots = _plots(result)
         if plots and not disclosure.plots:
             parts.append("It drew a plot, which is not shown.")
@@ -137,11 +155,6 @@ class Workbench:
                 found = await self._shadow.call("briefing.describe", names=names, failed=failed)
         text = "\n".join(f"{name}: {summary}" for name, summary in found.items())
         return cut(self._disclosure.code(text), tokens)
-
-    def _author(self, run: Run) -> Author:
-        patch = self.draft.patch
-        is_edited = patch.files or any(edit.cell_id == run.cell_id for edit in patch.edits)
-        return "model" if is_edited else "user"
 
     def _name(self, run: Run) -> str:
         if run.cell_id is None:
