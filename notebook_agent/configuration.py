@@ -19,8 +19,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from . import files
-from .agent.providers import PRESETS
-from .errors import BadInput
+from .agent.providers import base_url
+from .errors import BadInput, ModelError
 from .settings import Settings
 
 MASK = "••••••"
@@ -28,9 +28,13 @@ MASK = "••••••"
 _T = TypeVar("_T")
 
 _ENVIRONMENT = {"model": "NOTEBOOK_AGENT_MODEL", "base_url": "OPENAI_BASE_URL"}
-_OPENAI = "https://api.openai.com/v1"
 # Fixing one of these would mean little if its companions could still redirect the requests.
-_LOCKED_WITH = {"model": ("cheap_model",), "base_url": ("provider", "proxy", "ca_bundle")}
+_LOCKED_WITH = {
+    "model": ("cheap_model",),
+    "base_url": ("provider", "proxy", "ca_bundle"),
+    "provider": ("base_url", "proxy", "ca_bundle"),
+    "least_protection": ("protection",),
+}
 
 
 class _Saved(Struct):
@@ -94,6 +98,8 @@ class Sources:
         pairs = _convert(headers, dict[str, str], "the settings").items()
         kept = {k: known[k] if v == MASK else v for k, v in pairs if v != MASK or k in known}
         saved.settings["headers"] = kept
+        if api_key and not url:
+            base_url(self._resolve(saved).settings)  # Raises, to say what the address lacks.
         if api_key is not None:
             saved.api_key, saved.api_key_url = api_key.strip(), url
         configuration = self._resolve(saved)
@@ -112,18 +118,18 @@ class Sources:
         if url != _endpoint(_convert(saved.settings, Settings, "the settings")):
             settings = replace(settings, headers=self._fixed.get("headers", {}))
         key = ""
-        if saved.api_key and saved.api_key_url == url:
+        if url and saved.api_key and saved.api_key_url == url:
             key = saved.api_key
-        elif url == self._fixed.get("base_url", _OPENAI).rstrip("/"):
+        elif url == _endpoint(_convert(self._fixed, Settings, "the settings")):
             key = self._key
         return Configuration(settings, key, self._locked)
 
     def _forbidden(self, settings: Settings, connecting: bool = False) -> bool:
         if self._remote or not (connecting or settings.model or settings.cheap_model):
             return False
-        if settings.base_url == self._approved_url:
+        if settings.base_url and settings.base_url == self._approved_url:
             return False
-        return not all(map(_is_local, filter(None, (_endpoint(settings), settings.proxy))))
+        return not (_is_local(_endpoint(settings)) and _is_local(settings.proxy or "//localhost"))
 
     def _read(self) -> _Saved:
         try:
@@ -161,8 +167,10 @@ def _convert(value: Any, kind: type[_T], source: str) -> _T:
 
 
 def _endpoint(settings: Settings) -> str:
-    preset = next((preset.base_url for preset in PRESETS if preset.name == settings.provider), "")
-    return (settings.base_url or preset or _OPENAI).rstrip("/")
+    try:
+        return base_url(settings)
+    except ModelError:  # Reported when the model is asked. Until then, no key matches it.
+        return ""
 
 
 def _is_local(url: str) -> bool:

@@ -109,10 +109,13 @@ class Fix:
         self, cells: Sequence[Cell], patch: Patch | None = None, *, from_top: bool = False
     ) -> None:
         """Verify the user's version of the patch, or the same one on the state as it is now."""
-        if not self.proposal:
+        # A round that was stopped or failed must not cost the patch that it was checking.
+        proposed = (e.proposal for e in reversed(self.stream.events) if type(e) is events.Proposed)
+        latest = next(proposed, None)
+        if not latest:
             raise BadInput("There is no proposal to check yet.")
         self._catch_up(cells)
-        candidate = revision.candidate(self.proposal, patch, self.failure)
+        candidate = revision.candidate(latest, patch, self.failure)
         if candidate is None:
             self._begin("The cell has changed, so looking again", pipeline.propose)
         else:
@@ -132,6 +135,7 @@ class Fix:
         self, cells: Sequence[Cell], *, allow_effects: bool = False, run: bool = True
     ) -> Patch | None:
         """The patch for the caller to apply, or None if it is stale and is being tried again."""
+        await self._kernel.require_alive()
         proposal = self.proposal
         if self.working or self._stage != "open" or not (proposal and proposal.applicable):
             raise BadInput("There is no proposal waiting for approval.")

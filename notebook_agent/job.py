@@ -28,6 +28,8 @@ class Job:
     """Patches that the user has turned down."""
     facts: list[str] = field(default_factory=list)
     """Sentences that the repairs gathered, for the model. They hold no rows of data."""
+    answers: dict[tuple[str, str], bool] = field(default_factory=dict)
+    """What the user has answered this round, so that each question is put once."""
     cost: Cost = field(default_factory=Cost)
     best: Proposal | None = None
     """The best that the verifier has judged so far, for when a limit or Stop ends the round."""

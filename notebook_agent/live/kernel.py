@@ -36,6 +36,11 @@ class LiveKernel:
         spec = self.manager.kernel_spec
         return spec.language.lower() if spec else "python"
 
+    @property
+    def session(self) -> str | None:
+        """The id that marks our own requests."""
+        return self._client.session.session if self._client else None
+
     async def execute(self, source: str, *, cell_id: str | None = None) -> Result:
         """Run a cell as the user would."""
         started = time.perf_counter()
@@ -61,6 +66,15 @@ class LiveKernel:
         value: Message = reply["user_expressions"]["value"]
         return value
 
+    async def run_silently(self, code: str, *, seconds: float | None = 5.0) -> Message:
+        """Run our own code, in any language, and return the reply."""
+        reply, _ = await self._request({"code": code, "silent": True}, {}, seconds)
+        return reply
+
+    async def require_alive(self) -> None:
+        if not await self.manager.is_alive():
+            raise KernelUnavailable(_DEAD)
+
     def close(self) -> None:
         if self._client:
             self._client.stop_channels()
@@ -71,7 +85,8 @@ class LiveKernel:
             client = self.manager.client()
             # A client that shares the manager's session id steals the browser's replies.
             client.session.session = uuid4().hex
-            client.start_channels(stdin=False, hb=False, control=False)
+            # Outputs would pile up unread, so their channel opens only when a cell is run.
+            client.start_channels(iopub=False, stdin=False, hb=False, control=False)
             self._client = client
         return self._client
 
@@ -121,8 +136,7 @@ class LiveKernel:
             try:
                 message: Message = await channel.get_msg(timeout=0.5)
             except Empty:
-                if not await self.manager.is_alive():
-                    raise KernelUnavailable(_DEAD) from None
+                await self.require_alive()
                 continue
             if message["parent_header"].get("msg_id") == request:
                 return message

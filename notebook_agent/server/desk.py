@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from tornado import web
 
 from .. import limits
-from ..errors import BadInput, TooMuch
+from ..errors import BadInput, KernelUnavailable, TooMuch
 from ..failure import Cell, Failure
 from .kernels import Kernels
 from .messages import StartFix
@@ -48,6 +48,14 @@ class Desk:
 
     def of_kernel(self, kernel_id: str) -> list[Fix]:
         return [fix for kernel, fix in self._fixes.values() if kernel == kernel_id]
+
+    def failed_cells(self, kernel_id: str) -> tuple[str, ...]:
+        try:
+            history = self._kernels.get(kernel_id).history.executions
+        except KernelUnavailable:
+            return ()
+        latest = {run.cell_id: run.status for run in history if run.cell_id}
+        return tuple(cell_id for cell_id, status in latest.items() if status == "error")
 
     async def start(self, request: StartFix, user: str) -> Fix:
         from .. import classroom

@@ -47,8 +47,9 @@ class FixesHandler(_DeskHandler):
     @documented("List a kernel's open fixes", gives=messages.FixList, query={"kernel_id": str})
     @web.authenticated
     async def get(self) -> None:
-        fixes = self.desk.of_kernel(self.get_query_argument("kernel_id"))
-        self.reply(messages.FixList(tuple(map(self.state, fixes))))
+        kernel_id = self.get_query_argument("kernel_id")
+        fixes = tuple(map(self.state, self.desk.of_kernel(kernel_id)))
+        self.reply(messages.FixList(fixes, self.desk.failed_cells(kernel_id)))
 
     @documented("Start a fix", takes=messages.StartFix, gives=FixState)
     @web.authenticated

@@ -48,6 +48,8 @@ class FixList(Struct):
     """GET fixes?kernel_id=K: the fixes not yet closed with DELETE fixes/{id}, without events."""
 
     fixes: tuple[FixState, ...]
+    failed: tuple[str, ...] = ()
+    """The cells whose latest run in that kernel raised, as opposed to errors saved in the file."""
 
 
 class Answer(Struct):

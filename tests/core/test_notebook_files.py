@@ -1,0 +1,93 @@
+import json
+import random
+
+import nbformat
+import pytest
+
+from notebook_agent import limits
+from notebook_agent.errors import BadInput
+from notebook_agent.ipynb import reading, writing
+from notebook_agent.patch import Patch
+from tests.notebooks import code, notebook
+
+TEXTS = ["", "a\nb", "é ✓ 日本\n", 'quote " and \\ ]},', "\u2028\x0c", "tab\t\n\n"]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_writing_gives_the_bytes_that_the_files_own_style_would(tmp_path, seed):
+    rng = random.Random(seed)
+    style = {"indent": rng.choice([1, 2, 4, "\t"]), "ensure_ascii": rng.random() < 0.5}
+    newline, mark = rng.choice(["\n", "\r\n"]), rng.choice(["", "\ufeff"])
+    encoding = rng.choice(["utf-8", "utf-16-le"]) if mark else "utf-8"
+
+    def saved(cells):
+        content = notebook(*(code(source, id=id) for id, source in cells), title="é")
+        text = json.dumps(content, sort_keys=True, **style) + "\n"
+        return (mark + text.replace("\n", newline)).encode(encoding)
+
+    path = tmp_path / "n.ipynb"
+    path.write_bytes(saved((f"c{n}", rng.choice(TEXTS)) for n in range(rng.randint(1, 5))))
+    document, patch = reading.read(path), Patch()
+    for _ in range(rng.randrange(5)):
+        cell, text = rng.choice(patch.applied_to(document.cells)), rng.choice(TEXTS)
+        after = rng.choice([None, cell.id])
+        edits = patch.editing(cell, text), patch.creating(document.cells, after, text)
+        patch = rng.choice(edits)
+    cells = patch.applied_to(document.cells)
+    written = writing.render(document, cells, {}).encode(document.encoding)
+    assert written == saved((cell.id, cell.source) for cell in cells)
+    assert writing.render(document, patch.undone_in(cells), {}).encode(encoding) == document.data
+
+
+def test_odd_spelling_elsewhere_in_the_file_survives_an_edit(tmp_path):
+    text = (
+        '{"nbformat":4,"nbformat_minor":2, "metadata":{"n":1.50,"s":"a\\/b"},\n"cells":[ '
+        '{"source":"x\\r\\ny","cell_type":"code","metadata":{"z":1e3},"outputs":[]} ]}'
+    )
+    (tmp_path / "n.ipynb").write_text(text)
+    document = reading.read(tmp_path / "n.ipynb")
+    assert document.cells[0].source == "x\ny"
+    cells = Patch().editing(document.cells[0], "x\nz").applied_to(document.cells)
+    assert writing.render(document, cells, {}) == text.replace("\\ny", "\\nz")
+
+
+def test_a_new_cell_has_no_id_in_a_format_that_has_none(tmp_path):
+    (tmp_path / "n.ipynb").write_text(json.dumps(notebook(code("x")) | {"nbformat_minor": 4}))
+    document = reading.read(tmp_path / "n.ipynb")
+    cells = Patch().creating(document.cells, None, "x = 1").applied_to(document.cells)
+    content = json.loads(writing.render(document, cells, {}))
+    nbformat.validate(content)
+    assert [cell["source"] for cell in content["cells"]] == [["x = 1"], ["x"]]
+
+
+WHOLE = json.dumps(notebook(code("x = 1")), indent=1)
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        (b"", "empty"),
+        (WHOLE[:90].encode(), "cut short"),
+        (WHOLE[:-2].encode(), "cut short"),
+        (WHOLE.replace("\n", "\n<<<<<<< HEAD\n", 1).encode(), "merge conflict at line 2"),
+        (WHOLE.replace('"code",', '"code"').encode(), "not valid JSON at line 5"),
+        (b"\n<!DOCTYPE html><html></html>", "web page"),
+        (b'{"name": "package"}', "not a notebook"),
+        (b"[1]", "not a notebook"),
+        (b"print(1)", "not a notebook"),
+        (b"PK\x03\x04", "archive"),
+        (b'{"a": "\xe9"}', "not UTF-8"),
+        (b'{"nbformat": 5}', "format 5"),
+        (b'{"nbformat": 4}', "no list of cells"),
+        (b'{"nbformat": 4, "cells": [{"source": 1}]}', "Cell 1 has no text"),
+        (b'{"nbformat": 3, "worksheets": 1}', "damaged"),
+        (b'{"nbformat": 4, "m": ' + b"[" * 300 + b"]" * 300 + b"}", "nests deeper"),
+        (b"[" * 100_000, "nests deeper"),
+        (json.dumps(notebook(*[{}] * (limits.CELLS + 1))).encode(), "20,001 cells"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_is_not_a_notebook_is_refused_with_its_name_and_the_reason(tmp_path, data, reason):
+    (tmp_path / "my file.ipynb").write_bytes(data)
+    with pytest.raises(BadInput, match=f"my file.ipynb: .*{reason}"):
+        reading.read(tmp_path / "my file.ipynb")
