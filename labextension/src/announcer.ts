@@ -1,0 +1,50 @@
+import { trans, verdictName } from './words';
+import type { Story } from './fix/story';
+
+/** Tells screen readers what a card now says. It sits outside cells, which scrolling detaches. */
+export class Announcer {
+  private readonly node = document.createElement('div');
+
+  constructor() {
+    this.node.className = 'na-announcer na-unseen';
+    this.node.setAttribute('role', 'status');
+    document.body.append(this.node);
+  }
+
+  tell(story: Story): void {
+    const text = headline(story).replaceAll('`', '');
+    if (text !== this.node.textContent) {
+      this.node.textContent = text;
+    }
+  }
+}
+
+function headline({ last, asked }: Story): string {
+  switch (last?.type) {
+    case undefined:
+      return '';
+    case 'working':
+      return asked?.text ?? last.text;
+    case 'proposed': {
+      const { verdict, cause, concerns, question, why } = last.proposal;
+      const doubts = concerns.map(concern => concern.message);
+      return [`${verdictName(verdict)}.`, question?.text ?? cause, ...doubts, why].join(' ').trim();
+    }
+    case 'explained':
+      return last.text;
+    case 'failed':
+      return last.message;
+    case 'stopped':
+      return trans.__('Stopped');
+    case 'approved':
+      return trans.__('Applying');
+    case 'applied':
+      return last.error
+        ? trans.__('The fix was applied, but a run failed.')
+        : [trans.__('Applied'), ...last.differences].join('. ');
+    case 'rejected':
+      return trans.__('Rejected');
+    case 'undone':
+      return trans.__('Undone');
+  }
+}

@@ -1,0 +1,97 @@
+import React from 'react';
+
+import { isApplicable, type Story } from '../fix/story';
+import { trans } from '../words';
+import { Consent } from './Consent';
+import { useCard } from './context';
+import { Details } from './Details';
+import { Offer, type Offered } from './Offer';
+import { Applied, Applying, Ended, Hint, NothingFound, Question, Undone } from './outcomes';
+import { Button, CloseButton, Head, Notes } from './parts';
+import { Review } from './Review';
+import { Working } from './Working';
+
+export function Card({ offered }: { offered?: Offered }) {
+  const { fix } = useCard();
+  const { feed } = fix;
+  const offline = feed?.offline ? trans.__('The connection is lost. Reconnecting…') : '';
+  const messages = (
+    <>
+      <div role="status" className="na-stack">
+        <Notes texts={[fix.notice]} />
+        <Notes tone="warn" texts={[offline]} />
+      </div>
+      <div role="alert" className="na-stack">
+        <Notes tone="bad" texts={[fix.problem]} />
+      </div>
+    </>
+  );
+  if (fix.consent) {
+    return <Consent answer={fix.consent} />;
+  }
+  if (!feed) {
+    return (
+      <>
+        {offered && <Offer offered={offered} />}
+        {messages}
+      </>
+    );
+  }
+  const { last } = feed.story;
+  const newError = last?.type === 'applied' && !last.error && offered;
+  return (
+    <>
+      {newError && <Offer offered={offered} />}
+      <div className="na-card">
+        <div className="na-card-body na-stack">
+          {messages}
+          {feed.gone ? <Gone why={feed.gone} /> : <State story={feed.story} />}
+        </div>
+        {!feed.working && last?.type !== 'explained' && <Details story={feed.story} />}
+      </div>
+    </>
+  );
+}
+
+function State({ story }: { story: Story }) {
+  const { fix } = useCard();
+  const { last } = story;
+  switch (last?.type) {
+    case undefined:
+    case 'working':
+      return <Working story={story} />;
+    case 'proposed':
+      if (fix.draft && isApplicable(last.proposal)) {
+        return <Review draft={fix.draft} />;
+      }
+      return last.proposal.verdict === 'ask' ? (
+        <Question proposal={last.proposal} />
+      ) : (
+        <NothingFound proposal={last.proposal} />
+      );
+    case 'explained':
+      return <Hint hint={last} />;
+    case 'stopped':
+      return <Ended badge={trans.__('Stopped')} text={trans.__('Nothing was changed.')} />;
+    case 'rejected':
+      return <Ended badge={trans.__('Rejected')} text={trans.__('Nothing was changed.')} />;
+    case 'failed':
+      return <Ended failed badge={trans.__('Could not go on')} text={last.message} />;
+    case 'approved':
+      return <Applying />;
+    case 'applied':
+      return <Applied applied={last} story={story} />;
+    case 'undone':
+      return <Undone undone={last} />;
+  }
+}
+
+function Gone({ why }: { why: string }) {
+  const { fix } = useCard();
+  return (
+    <Head tone="plain" icon="info" badge={trans.__('Ended')} text={why}>
+      {fix.canUndo && <Button onClick={() => fix.undo()}>{trans.__('Undo the edits')}</Button>}
+      <CloseButton />
+    </Head>
+  );
+}

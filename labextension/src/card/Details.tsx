@@ -1,0 +1,103 @@
+/** The card's foot: the shadow and the cost in a line, and everything else folded under it. */
+import React from 'react';
+
+import type { Story } from '../fix/story';
+import type { Proposal, Sent } from '../protocol';
+import { duration, shadowName, spending, trans, verdictMeaning } from '../words';
+import { useCard } from './context';
+import { Button, Code, Fold, Sentences, SettingsButton } from './parts';
+import { ApplyWithoutRunning, offersNoRunUpFront } from './Review';
+import { Steps } from './Steps';
+import { RatingNote, Thumbs } from './TalkBack';
+
+export function Details({ story }: { story: Story }) {
+  const { fix } = useCard();
+  const { proposal, shadow, cost, steps, sent, rated } = story;
+  const { draft } = fix;
+  const facts = [
+    proposal?.patch.runs.length ? proposerName(proposal, sent) : '',
+    shadow && shadowName(shadow),
+    cost?.seconds && duration(cost.seconds),
+    ...(cost ? spending(cost) : []),
+  ];
+  const summary = (
+    <>
+      <strong>{trans.__('Details')}</strong> {facts.filter(Boolean).join(' · ')}
+    </>
+  );
+  const canRate = proposal && !fix.feed?.gone && fix.settings.view?.settings.tracing;
+  return (
+    <div className="na-foot">
+      <Fold summary={summary}>
+        {proposal && proposal.verdict !== 'none' && (
+          <div>
+            <strong>{trans.__('What was checked')}</strong>
+            <Sentences texts={proposal.evidence} />
+            <p className="na-muted">{verdictMeaning(proposal.verdict)}</p>
+          </div>
+        )}
+        {draft && !draft.differs && (
+          <div className="na-row">
+            <Button onClick={() => fix.revise(null, true)}>{trans.__('Check from the top')}</Button>
+            {!offersNoRunUpFront(draft.proposal) && <ApplyWithoutRunning draft={draft} />}
+          </div>
+        )}
+        <Steps steps={steps} />
+        <Requests sent={sent} />
+        <div className="na-row">
+          <SettingsButton kind="link" label={trans.__('Settings')} />
+          {canRate && (
+            <a className="na-link" href={fix.api.reviewUrl(fix.feed?.id)} target="_blank">
+              {trans.__('Open the trace')}
+            </a>
+          )}
+        </div>
+      </Fold>
+      {canRate && <Thumbs rated={rated} />}
+      {canRate && rated && <RatingNote rated={rated} />}
+    </div>
+  );
+}
+
+function proposerName({ proposer }: Proposal, sent: readonly Sent[]): string {
+  const model = sent.at(-1)?.model ?? '';
+  return {
+    repairs: trans.__('built-in repair'),
+    agent: trans.__('agent (%1)', model),
+    single: trans.__('single action (%1)', model),
+    user: trans.__('your choice'),
+  }[proposer];
+}
+
+function Requests({ sent }: { sent: readonly Sent[] }) {
+  if (!sent.length) {
+    return <p className="na-muted">{trans.__('Nothing was sent to a model.')}</p>;
+  }
+  return (
+    <div>
+      <strong>{trans.__('What was sent')}</strong>
+      {sent.map(({ model, base_url, request }, n) => (
+        <Fold key={n} summary={trans.__('Request %1 to %2 at %3', n + 1, model, base_url)}>
+          <Request request={request} />
+        </Fold>
+      ))}
+    </div>
+  );
+}
+
+/** The messages as text that can be read, and under them the whole request. */
+function Request({ request }: { request: Sent['request'] }) {
+  const messages = request.messages ?? request.input;
+  const texts = (Array.isArray(messages) ? messages : []).map(({ role, content, ...rest }) => {
+    const text = typeof content === 'string' ? content : JSON.stringify(content ?? rest);
+    return `── ${role ?? rest.type} ──\n${text}`;
+  });
+  return (
+    <>
+      <Code text={texts.join('\n\n')} />
+      <Fold summary={trans.__('The whole request, as JSON')}>
+        <Code text={JSON.stringify(request, null, 2)} />
+      </Fold>
+    </>
+  );
+}

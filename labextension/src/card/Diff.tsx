@@ -1,0 +1,112 @@
+import type { IEditorLanguage, IEditorLanguageRegistry } from '@jupyterlab/codemirror';
+import React, { memo, useEffect, useMemo, useState } from 'react';
+
+import { trans } from '../words';
+import { useCard } from './context';
+import { diffRows, type Piece, type Row, type Token } from './rows';
+
+const CONTEXT = 2;
+/** Characters that draw as nothing, as a plain space, or that reorder the text around them. */
+const UNSEEN = /([\p{Cf}\u00a0\u2000-\u200a\u2028\u2029\u202f\u3000]|(?!\t)\p{Cc})/u;
+
+interface DiffProps {
+  before: string | null;
+  after: string;
+  language: IEditorLanguage | null;
+}
+
+export function Diff({ before, after, language }: DiffProps) {
+  const old = useTokens(before ?? '', language);
+  const next = useTokens(after, language);
+  const rows = useMemo(() => diffRows(before === null ? null : old, next), [before, old, next]);
+  const [whole, setWhole] = useState(false);
+  const near = (n: number, lines: number) =>
+    rows.slice(Math.max(0, n - lines), n + lines + 1).some(row => row.kind !== 'same');
+  const shown = rows.map((_, n) => whole || near(n, CONTEXT));
+  return (
+    <div className="na-diff">
+      {rows.map((row, n) => {
+        const end = shown[n] || shown[n - 1] === false ? n : [...shown, true].indexOf(true, n);
+        if (shown[n] || end - n === 1) {
+          return <Line key={n} row={row} />;
+        }
+        return (
+          end > n && (
+            <button key={n} type="button" className="na-gap" onClick={() => setWhole(true)}>
+              {trans.__('%1 unchanged lines', end - n)}
+            </button>
+          )
+        );
+      })}
+    </div>
+  );
+}
+
+const Line = memo(function Line({ row: { kind, number, pieces } }: { row: Row }) {
+  const sign = { same: '', removed: '−', added: '+' }[kind];
+  const said = { same: '', removed: trans.__('Removed: '), added: trans.__('Added: ') }[kind];
+  return (
+    <div className={`na-line na-${kind}`}>
+      <span className="na-gutter" aria-hidden="true">
+        <span>{number}</span>
+        <span>{sign}</span>
+      </span>
+      <span className="na-unseen">{said}</span>
+      <span className="na-text">
+        {pieces.map((piece, n) => (
+          <Words key={n} piece={piece} />
+        ))}
+      </span>
+    </div>
+  );
+});
+
+function Words({ piece: { text, className, marked } }: { piece: Piece }) {
+  const Tag = marked ? 'mark' : 'span';
+  const name = (character: string) => character.codePointAt(0)?.toString(16).padStart(4, '0');
+  return (
+    <span className={className}>
+      <Tag className="na-token">
+        {text.split(UNSEEN).map((part, n) =>
+          n % 2 ? (
+            <span key={n} className="na-invisible">
+              U+{name(part)?.toUpperCase()}
+            </span>
+          ) : (
+            part
+          ),
+        )}
+      </Tag>
+    </span>
+  );
+}
+
+/** Plain at first, and in the editor's colours once the language has loaded. */
+function useTokens(source: string, language: IEditorLanguage | null): Token[] {
+  const { languages } = useCard().services;
+  const plain = useMemo(() => [{ text: source, className: '' }], [source]);
+  const [coloured, setColoured] = useState<{ source: string; tokens: Token[] }>();
+  useEffect(() => {
+    highlight(languages, source, language).then(
+      tokens => setColoured({ source, tokens }),
+      () => undefined,
+    );
+  }, [languages, source, language]);
+  return coloured?.source === source ? coloured.tokens : plain;
+}
+
+async function highlight(
+  languages: IEditorLanguageRegistry,
+  source: string,
+  language: IEditorLanguage | null,
+): Promise<Token[]> {
+  const host = document.createElement('div');
+  await languages.highlight(source, language, host);
+  const tokens = [...host.childNodes].map(node => ({
+    text: node.textContent ?? '',
+    className: node instanceof Element ? node.className : '',
+  }));
+  // Older versions of JupyterLab drop what follows the last token.
+  const rest = source.slice(host.textContent?.length);
+  return [...tokens, { text: rest, className: '' }];
+}

@@ -1,0 +1,223 @@
+/** A proposal that can be applied: the cause and doubts first, then the plan, then the decision. */
+import React, { Fragment, useState } from 'react';
+
+import type { Draft } from '../fix/draft';
+import { fits } from '../notebook/edits';
+import type { Concern, Effect, Proposal } from '../protocol';
+import { duration, effectName, trans, verdictMeaning, verdictName } from '../words';
+import { ChangeView } from './ChangeView';
+import { useCard } from './context';
+import { Around, Button, CellLink, Check, Head, HERE, Note, Notes, Sentence } from './parts';
+import { Preview } from './Preview';
+import { TryAgain } from './TalkBack';
+
+/** From here on the expected time is shown, and applying without running is offered up front. */
+const LONG_SECONDS = 5;
+
+export function Review({ draft }: { draft: Draft }) {
+  const { fix } = useCard();
+  const { proposal } = draft;
+  const { verdict, shadow } = proposal;
+  const stale = !fits(fix.panel, proposal.patch) && !fix.busy;
+  return (
+    <>
+      <Head
+        tone={verdict === 'verified' ? 'good' : 'warn'}
+        icon={verdict === 'verified' ? 'check' : 'warning'}
+        badge={verdictName(verdict)}
+        meaning={verdictMeaning(verdict)}
+        text={proposal.cause}
+      />
+      <Concerns concerns={proposal.concerns} />
+      <Obstacle proposal={proposal} />
+      <Notes texts={shadow?.caveats ?? []} />
+      {draft.changes.map((change, n) => (
+        <ChangeView key={n} draft={draft} change={change} />
+      ))}
+      {!draft.differs && <Preview results={proposal.results} />}
+      <NextErrors proposal={proposal} />
+      <Effects draft={draft} />
+      {stale && <Notes texts={[trans.__('A cell that this edits has changed since the trial.')]} />}
+      {draft.differs || stale ? <Recheck draft={draft} /> : <Decision draft={draft} />}
+    </>
+  );
+}
+
+export function Concerns({ concerns }: { concerns: readonly Concern[] }) {
+  const { fix } = useCard();
+  return concerns.map(({ message, cell_id }, n) => (
+    <Note key={n} tone="warn">
+      <Sentence text={message} />
+      {cell_id && cell_id !== fix.cellId && (
+        <Around text={trans.__(' See %1.', HERE)}>
+          <CellLink id={cell_id} />
+        </Around>
+      )}
+    </Note>
+  ));
+}
+
+/** Why there was no trial, and what the user can grant so that there is one. */
+export function Obstacle({ proposal: { why, needs, verdict } }: { proposal: Proposal }) {
+  const { fix } = useCard();
+  const moreTime = needs === 'time' && !fix.settings.view?.locked.includes('trial_seconds');
+  if (!why && needs !== 'network' && !moreTime) {
+    return null;
+  }
+  return (
+    <Note tone={verdict === 'unverified' || needs ? 'warn' : 'info'}>
+      <div className="na-stack">
+        <p>
+          <Sentence text={why} />
+        </p>
+        {needs === 'network' && (
+          <div className="na-row">
+            <Button onClick={() => fix.grant('network')}>{trans.__('Try with the network')}</Button>
+            {trans.__('Whatever the trial does to remote systems is then real, and stays done.')}
+          </div>
+        )}
+        {moreTime && (
+          <div className="na-row">
+            <Button onClick={() => fix.grant('time')}>{trans.__('Try with more time')}</Button>
+          </div>
+        )}
+      </div>
+    </Note>
+  );
+}
+
+export function NextErrors({ proposal }: { proposal: Proposal }) {
+  return proposal.next_errors.map(([id, { name, message }]) => (
+    <Note key={id}>
+      <Around text={trans.__('Further down, %1 has an error of its own:', HERE)}>
+        <CellLink id={id} />
+      </Around>{' '}
+      <code>{`${name}: ${message.split('\n')[0]?.slice(0, 200)}`}</code>
+    </Note>
+  ));
+}
+
+function Effects({ draft }: { draft: Draft }) {
+  const { effects } = draft.proposal;
+  const list = (shown: Effect[]) => (
+    <ul className="na-list">
+      {shown.map(({ kind, detail }, n) => (
+        <li key={n}>
+          <strong>{effectName(kind)}</strong> <Sentence text={detail} />
+        </li>
+      ))}
+    </ul>
+  );
+  const [added, known] = [effects.filter(e => e.added), effects.filter(e => !e.added)];
+  return (
+    <>
+      {known.length > 0 && (
+        <Note>
+          {trans.__('Running does this, as your code already did:')}
+          {list(known)}
+        </Note>
+      )}
+      {added.length > 0 && (
+        <Note tone="warn">
+          {trans.__('The fix adds this, which your code did not do:')}
+          {list(added)}
+          <Check checked={draft.effectsAllowed} onChange={yes => (draft.effectsAllowed = yes)}>
+            <strong>{trans.__('Allow these effects')}</strong>
+          </Check>
+        </Note>
+      )}
+    </>
+  );
+}
+
+export function offersNoRunUpFront({ verdict, expected_seconds }: Proposal): boolean {
+  return verdict === 'unverified' || expected_seconds >= LONG_SECONDS;
+}
+
+export function ApplyWithoutRunning({ draft }: { draft: Draft }) {
+  const { fix } = useCard();
+  return draft.changes.length ? (
+    <Button disabled={!fix.canApply} onClick={() => fix.apply(false)}>
+      {trans.__('Apply without running')}
+    </Button>
+  ) : null;
+}
+
+function Decision({ draft }: { draft: Draft }) {
+  const { fix } = useCard();
+  const [retrying, setRetrying] = useState(!!fix.hint);
+  const hinting = fix.settings.hasModel;
+  return (
+    <>
+      <div className="na-row">
+        <Button kind="primary" disabled={!draft.confirmed} onClick={() => fix.apply()}>
+          {trans.__('Apply and run')}
+        </Button>
+        {offersNoRunUpFront(draft.proposal) && <ApplyWithoutRunning draft={draft} />}
+        <Button onClick={() => fix.reject()}>{trans.__('Reject')}</Button>
+        <Plan proposal={draft.proposal} />
+        {!retrying && (
+          <Button kind="link" onClick={() => (hinting ? setRetrying(true) : fix.retry())}>
+            {hinting ? trans.__('Try again…') : trans.__('Try again')}
+          </Button>
+        )}
+      </div>
+      {retrying && <TryAgain focus={!fix.hint} />}
+    </>
+  );
+}
+
+function Plan({ proposal: { patch, expected_seconds } }: { proposal: Proposal }) {
+  const { fix } = useCard();
+  const sources = new Map(
+    fix.panel.content.widgets.map(({ model }) => [model.id, model.sharedModel]),
+  );
+  const isTail = (id: string, source: string) => {
+    const edit = patch.edits.find(({ cell_id }) => cell_id === id);
+    return source !== (edit?.source ?? sources.get(id)?.getSource());
+  };
+  return (
+    <span className="na-plan na-muted">
+      {patch.runs.length > 0 && (
+        <Around text={trans.__('Runs %1', HERE)}>
+          {patch.runs.map(({ cell_id, source }, n) => (
+            <Fragment key={n}>
+              {n > 0 && ' → '}
+              <span title={source}>
+                {cell_id ? <CellLink id={cell_id} /> : trans.__('a reload of your module')}
+                {cell_id && isTail(cell_id, source) && trans.__(' (from where it failed)')}
+              </span>
+            </Fragment>
+          ))}
+        </Around>
+      )}
+      {expected_seconds >= LONG_SECONDS && ` · ${trans.__('about %1', duration(expected_seconds))}`}
+    </span>
+  );
+}
+
+function Recheck({ draft }: { draft: Draft }) {
+  const { fix } = useCard();
+  const { patch } = draft;
+  const empty = draft.differs && !patch.edits.length && !patch.files.length;
+  return (
+    <div className="na-row">
+      <Button
+        kind="primary"
+        disabled={empty}
+        onClick={() => fix.revise(draft.differs ? patch : null)}
+      >
+        {trans.__('Check again')}
+      </Button>
+      <Button onClick={() => fix.reject()}>{trans.__('Reject')}</Button>
+      <span className="na-plan na-muted">
+        {empty ? trans.__('No edit is left.') : trans.__('What is applied must be tried first.')}
+      </span>
+      {draft.differs && (
+        <Button kind="link" onClick={() => fix.update(() => draft.reset())}>
+          {trans.__('Discard my changes')}
+        </Button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,90 @@
+import React, { useLayoutEffect, useRef } from 'react';
+
+import type { Step } from '../fix/story';
+import type { Called, Returned } from '../protocol';
+import { trans, verdictName } from '../words';
+import { Code, Fold, Sentence } from './parts';
+
+/** A `live` list keeps its newest step in view. */
+export function Steps({ steps, live }: { steps: readonly Step[]; live?: boolean }) {
+  const list = useRef<HTMLOListElement>(null);
+  useLayoutEffect(() => {
+    if (live) {
+      list.current?.scrollTo(0, list.current.scrollHeight);
+    }
+  }, [live, steps.length]);
+  return (
+    <ol ref={list} className="na-steps" tabIndex={0} aria-label={trans.__('Steps')}>
+      {steps.map((step, n) => {
+        if (step.type === 'returned' && callOf(steps, n) >= 0) {
+          return null;
+        }
+        const result = steps.find((s, at) => s.type === 'returned' && callOf(steps, at) === n);
+        return (
+          <li key={n}>
+            <OneStep step={step} result={result as Returned | undefined} />
+          </li>
+        );
+      })}
+    </ol>
+  );
+}
+
+/** Where the call is that the result at `index` answers. A malformed call has only a result. */
+function callOf(steps: readonly Step[], index: number): number {
+  let at = index - 1;
+  while (at >= 0 && steps[at]?.type !== 'called' && steps[at]?.type !== 'returned') {
+    at--;
+  }
+  return steps[at]?.type === 'called' ? at : -1;
+}
+
+function OneStep({ step, result }: { step: Step; result?: Returned }) {
+  switch (step.type) {
+    case 'working':
+      return <strong>{step.text}</strong>;
+    case 'noted':
+    case 'returned':
+      return <Sentence text={step.text} />;
+    case 'hinted':
+      return <>{trans.__('Your hint: %1', step.text)}</>;
+    case 'judged': {
+      const verdict = step.verdict === 'none' ? trans.__('Turned down') : verdictName(step.verdict);
+      const reasons = step.reasons.map(reason => reason.message);
+      return (
+        <>
+          <strong>{verdict}</strong> <Sentence text={[step.cause, ...reasons].join(' ')} />
+        </>
+      );
+    }
+    case 'called': {
+      const { source, code, summary } = step.arguments;
+      const given = source ?? code ?? summary;
+      const line = (
+        <>
+          <strong>{actionName(step)}</strong>{' '}
+          {result?.ok === false && <em>{trans.__('(failed)')} </em>}
+          <Sentence text={step.reflection} />
+        </>
+      );
+      return (
+        <Fold summary={line}>
+          {typeof given === 'string' && <Code text={given} />}
+          {result?.text && <Code text={result.text} />}
+        </Fold>
+      );
+    }
+  }
+}
+
+function actionName({ tool, arguments: { cell, after } }: Called): string {
+  const names = new Map([
+    ['edit_cell', trans.__('Edit cell %1', cell)],
+    ['create_cell', trans.__('Add a cell after cell %1', after)],
+    ['execute_cell', trans.__('Run cell %1', cell)],
+    ['inspect', trans.__('Inspect')],
+    ['finish', trans.__('Finish')],
+    ['propose', trans.__('Propose')],
+  ]);
+  return names.get(tool) ?? tool;
+}

@@ -1,0 +1,106 @@
+/** Hints, another try, and feedback. */
+import React, { useState } from 'react';
+
+import type { Rated } from '../protocol';
+import { trans } from '../words';
+import { useCard } from './context';
+import { Icon } from './Icon';
+import { Button, Check } from './parts';
+
+interface HintProps {
+  label: string;
+  onEnter: () => unknown;
+  focus?: boolean;
+}
+
+function isEnter(event: React.KeyboardEvent): boolean {
+  return event.key === 'Enter' && !event.nativeEvent.isComposing;
+}
+
+export function HintField({ label, onEnter, focus }: HintProps) {
+  const { fix } = useCard();
+  return (
+    <input
+      className="na-field"
+      aria-label={label}
+      placeholder={label}
+      autoFocus={focus}
+      value={fix.hint}
+      onChange={event => fix.update(() => (fix.hint = event.target.value))}
+      onKeyDown={event => isEnter(event) && fix.hint.trim() && onEnter()}
+    />
+  );
+}
+
+export function RuleCheck() {
+  const { fix } = useCard();
+  return (
+    <Check checked={fix.saveAsRule} onChange={checked => (fix.saveAsRule = checked)}>
+      {trans.__('Remember this as a house rule for the notebooks in this folder')}
+    </Check>
+  );
+}
+
+/** Only a model can read a hint, so without one this is a button alone. */
+export function TryAgain({ focus }: { focus?: boolean }) {
+  const { fix } = useCard();
+  const hinting = fix.settings.hasModel && fix.assistance === 'full';
+  return (
+    <>
+      <div className="na-row">
+        {hinting && (
+          <HintField
+            focus={focus}
+            label={trans.__('Hint for the next try (optional)')}
+            onEnter={() => fix.retry()}
+          />
+        )}
+        <Button onClick={() => fix.retry()}>{trans.__('Try again')}</Button>
+      </div>
+      {hinting && fix.hint.trim() && <RuleCheck />}
+    </>
+  );
+}
+
+export function Thumbs({ rated }: { rated?: Rated }) {
+  const { fix } = useCard();
+  const thumb = (good: boolean, label: string) => (
+    <Button
+      kind="square"
+      label={label}
+      pressed={rated?.good === good}
+      onClick={() => fix.rate(good, rated?.note ?? '')}
+    >
+      <Icon name={good ? 'up' : 'down'} />
+    </Button>
+  );
+  return (
+    <div className="na-thumbs">
+      {thumb(true, trans.__('This helped'))}
+      {thumb(false, trans.__('This did not help'))}
+    </div>
+  );
+}
+
+export function RatingNote({ rated }: { rated: Rated }) {
+  const { fix } = useCard();
+  const [note, setNote] = useState(rated.note);
+  const save = () => note !== rated.note && fix.rate(rated.good, note);
+  const label = trans.__('Add a note (optional)');
+  return (
+    <div className="na-row na-rating">
+      <input
+        className="na-field"
+        aria-label={label}
+        placeholder={label}
+        value={note}
+        onChange={event => setNote(event.target.value)}
+        onKeyDown={event => isEnter(event) && save()}
+        onBlur={save}
+      />
+      <span className="na-muted" role="status">
+        {note === rated.note ? trans.__('Saved with the trace') : trans.__('Enter saves it')}
+      </span>
+    </div>
+  );
+}

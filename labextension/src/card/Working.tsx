@@ -1,0 +1,63 @@
+import React from 'react';
+
+import type { Story } from '../fix/story';
+import type { Asked } from '../protocol';
+import { spending, trans } from '../words';
+import { useCard } from './context';
+import { Button, Code, Head, Note, Sentence } from './parts';
+import { Steps } from './Steps';
+import { HintField } from './TalkBack';
+
+export function Working({ story: { last, asked, steps, sent, cost } }: { story: Story }) {
+  const { fix } = useCard();
+  const round = steps.slice(steps.findLastIndex(step => step.type === 'working') + 1);
+  return (
+    <>
+      <Head
+        tone="info"
+        icon={asked ? 'question' : 'spinner'}
+        badge={asked ? trans.__('Waiting for you') : trans.__('Working')}
+        text={last?.type === 'working' ? last.text : ''}
+      >
+        {cost && <span className="na-muted">{spending(cost).join(' · ')}</span>}
+        <Button onClick={() => fix.stop()}>{trans.__('Stop')}</Button>
+      </Head>
+      {round.length > 0 && <Steps steps={round} live />}
+      {asked && <Permission key={asked.id} asked={asked} />}
+      {sent.length > 0 && (
+        <div className="na-row">
+          <HintField label={trans.__('Hint for the next step')} onEnter={() => fix.sendHint()} />
+          <Button disabled={!fix.hint.trim()} onClick={() => fix.sendHint()}>
+            {trans.__('Send')}
+          </Button>
+        </div>
+      )}
+    </>
+  );
+}
+
+function Permission({ asked: { id, kind, text, code } }: { asked: Asked }) {
+  const { fix } = useCard();
+  const answers: Partial<Record<Asked['kind'], string[]>> = {
+    step: [trans.__('Continue'), trans.__('Skip this step')],
+    long_trial: [trans.__('Try it first'), trans.__('Skip the trial')],
+  };
+  const [yes, no] = answers[kind] ?? [trans.__('Allow'), trans.__("Don't allow")];
+  const harmless = kind in answers;
+  return (
+    <Note tone={harmless ? 'info' : 'warn'}>
+      <div className="na-stack">
+        <p>
+          <Sentence text={text} />
+        </p>
+        {code && <Code text={code} />}
+        <div className="na-row">
+          <Button kind={harmless ? 'primary' : 'plain'} onClick={() => fix.answer(id, true)}>
+            {yes}
+          </Button>
+          <Button onClick={() => fix.answer(id, false)}>{no}</Button>
+        </div>
+      </div>
+    </Note>
+  );
+}

@@ -1,0 +1,90 @@
+import { Refusal, type Actions, type Api } from '../api';
+import type { FixEvent, FixState } from '../protocol';
+import { messageOf } from '../words';
+import { tell, type Story } from './story';
+
+const WAIT_SECONDS = 20;
+const RETRY_MS = 1000;
+/** A browser opens six connections to a server. Waiting on all of them would block Jupyter. */
+const MOST_WAITING = 3;
+let waiting = 0;
+
+/** Follows one fix's events on the server, through lost connections. */
+export class Feed {
+  readonly id: string;
+  readonly kernelId: string;
+  story: Story = tell([]);
+  offline = false;
+  /** Why the server no longer gives this fix. */
+  gone = '';
+  private readonly events: FixEvent[] = [];
+  private readonly ended = new AbortController();
+  private following = false;
+
+  constructor(
+    private readonly api: Api,
+    state: FixState,
+    private readonly changed: () => void,
+  ) {
+    this.id = state.id;
+    this.kernelId = state.kernel_id;
+    void this.follow();
+  }
+
+  get working(): boolean {
+    return !this.gone && (this.story.last?.type ?? 'working') === 'working';
+  }
+
+  /** Resolves once the story shows what the action did. */
+  async act<A extends keyof Actions>(action: A, body: Actions[A]): Promise<void> {
+    try {
+      await this.api.act(this.id, action, body);
+    } finally {
+      await this.catchUp();
+    }
+  }
+
+  async catchUp(): Promise<void> {
+    await this.read(0);
+    void this.follow();
+  }
+
+  dispose(): void {
+    this.ended.abort();
+  }
+
+  private async follow(): Promise<void> {
+    if (this.following) {
+      return;
+    }
+    this.following = true;
+    while ((this.working || this.offline) && !this.ended.signal.aborted) {
+      if (this.offline || waiting >= MOST_WAITING) {
+        await new Promise(resolve => setTimeout(resolve, RETRY_MS));
+        await this.read(0);
+      } else {
+        waiting++;
+        await this.read(WAIT_SECONDS).finally(() => waiting--);
+      }
+    }
+    this.following = false;
+  }
+
+  private async read(wait: number): Promise<void> {
+    const after = this.events.length;
+    try {
+      const { events } = await this.api.read(this.id, after, wait, this.ended.signal);
+      // Another read may have brought some of these already.
+      this.events.push(...events.slice(this.events.length - after));
+      this.story = tell(this.events);
+      this.offline = false;
+    } catch (error) {
+      const refused = error instanceof Refusal && error.status < 500;
+      this.gone = refused ? messageOf(error) : '';
+      this.offline = !refused;
+    }
+    if (!this.ended.signal.aborted) {
+      this.changed();
+    }
+  }
+}

@@ -1,0 +1,92 @@
+/** What a fix's events add up to. The card draws this, so a reloaded page draws the same. */
+import type * as P from '../protocol';
+
+/** The events that each put the card in a new state. */
+export type Turn =
+  | P.Working
+  | P.Proposed
+  | P.Explained
+  | P.Stopped
+  | P.Failed
+  | P.Approved
+  | P.Applied
+  | P.Rejected
+  | P.Undone;
+
+export type Step = P.Working | P.Noted | P.Called | P.Returned | P.Judged | P.Hinted;
+
+export interface Story {
+  last?: Turn;
+  /** The newest proposal, and the newest that could be applied and was not turned down. */
+  proposal?: P.Proposal;
+  usable?: P.Proposal;
+  /** A question that waits for its answer. */
+  asked?: P.Asked;
+  shadow?: P.ShadowInfo;
+  cost?: P.Cost;
+  rated?: P.Rated;
+  /** Whether the approval included the runs. */
+  ran?: boolean;
+  steps: Step[];
+  sent: P.Sent[];
+}
+
+export function isApplicable({ verdict }: P.Proposal): boolean {
+  return verdict === 'verified' || verdict === 'review' || verdict === 'unverified';
+}
+
+export function tell(events: readonly P.FixEvent[]): Story {
+  const story: Story = { steps: [], sent: [] };
+  let questions: P.Asked[] = [];
+  for (const event of events) {
+    switch (event.type) {
+      case 'started':
+        continue;
+      case 'shadowed':
+        story.shadow = event.shadow;
+        continue;
+      case 'spent':
+        story.cost = event.cost;
+        continue;
+      case 'sent':
+        story.sent.push(event);
+        continue;
+      case 'rated':
+        story.rated = event;
+        continue;
+      case 'asked':
+        questions.push(event);
+        continue;
+      case 'answered':
+        questions = questions.filter(question => question.id !== event.id);
+        continue;
+      case 'noted':
+      case 'called':
+      case 'returned':
+      case 'judged':
+      case 'hinted':
+        story.steps.push(event);
+        continue;
+      case 'working':
+        story.steps.push(event);
+        break;
+      case 'proposed':
+        story.proposal = event.proposal;
+        story.usable = isApplicable(event.proposal) ? event.proposal : story.usable;
+        story.shadow = event.proposal.shadow ?? story.shadow;
+        story.cost = event.proposal.cost;
+        story.rated = undefined;
+        break;
+      case 'approved':
+        story.ran = event.run;
+        break;
+      case 'rejected':
+        story.usable = undefined;
+        break;
+    }
+    story.last = event;
+    questions = [];
+  }
+  story.asked = questions[0];
+  return story;
+}

@@ -1,0 +1,183 @@
+import { Notification } from '@jupyterlab/apputils';
+import type { Cell } from '@jupyterlab/cells';
+import { NotebookActions, type Notebook, type NotebookPanel } from '@jupyterlab/notebook';
+import { KernelMessage, type Kernel } from '@jupyterlab/services';
+import { Signal } from '@lumino/signaling';
+import type { PanelLayout } from '@lumino/widgets';
+
+import type { Offered } from '../card/Offer';
+import { CardWidget } from '../card/widget';
+import { CellFix } from '../fix/cellFix';
+import type { Services } from '../services';
+import { trans } from '../words';
+import { assistanceOf, cellById, errorOf, toError } from './cells';
+import { LiveErrors } from './liveErrors';
+
+const REDRAW_MS = 30;
+
+/** Keeps a card under each cell of one notebook that has an error or an open fix. */
+export class NotebookFixes {
+  /** By cell id, and kept when the cell is deleted, since that can be undone. */
+  private readonly fixes = new Map<string, CellFix>();
+  /** By widget: moving a cell destroys its widget, and the card with it. */
+  private readonly cards = new Map<Cell, CardWidget>();
+  private readonly live = new LiveErrors();
+  private timer = 0;
+
+  constructor(
+    private readonly panel: NotebookPanel,
+    private readonly services: Services,
+  ) {
+    panel.disposed.connect(this.dispose, this);
+    void panel.context.ready.then(() => {
+      const { model, sessionContext } = panel.context;
+      model.contentChanged.connect(this.schedule, this);
+      model.metadataChanged.connect(this.schedule, this);
+      services.settings.changed.connect(this.schedule, this);
+      sessionContext.kernelChanged.connect(this.onKernelChanged, this);
+      sessionContext.statusChanged.connect(this.onStatus, this);
+      sessionContext.iopubMessage.connect(this.onMessage, this);
+      NotebookActions.executed.connect(this.onExecuted, this);
+      void this.onKernelChanged();
+    });
+  }
+
+  /** The fix that passes `test` in the active cell, or else in the nearest cell above or below. */
+  nearest(test: (fix: CellFix, offered?: Offered) => boolean): CellFix | undefined {
+    const { widgets, activeCellIndex } = this.panel.content;
+    const above = widgets.slice(0, activeCellIndex + 1).reverse();
+    for (const cell of [...above, ...widgets.slice(activeCellIndex + 1)]) {
+      const card = this.cards.get(cell);
+      if (card && test(card.fix, this.offered(cell))) {
+        return card.fix;
+      }
+    }
+    return undefined;
+  }
+
+  cardOf(fix: CellFix): CardWidget | undefined {
+    return [...this.cards.values()].find(card => card.fix === fix);
+  }
+
+  private fixOf(id: string): CellFix {
+    let fix = this.fixes.get(id);
+    if (!fix) {
+      fix = new CellFix(this.panel, id, this.services.api, this.services.settings);
+      fix.changed.connect(this.onFixChanged, this);
+      this.fixes.set(id, fix);
+    }
+    return fix;
+  }
+
+  private offered({ model }: Cell): Offered | undefined {
+    const error = errorOf(model);
+    if (!error || error.name === 'KeyboardInterrupt') {
+      return undefined;
+    }
+    return this.live.has(model.id, error) ? 'live' : 'saved';
+  }
+
+  private schedule(): void {
+    this.timer ||= window.setTimeout(() => this.redraw(), REDRAW_MS);
+  }
+
+  private redraw(): void {
+    window.clearTimeout(this.timer);
+    this.timer = 0;
+    if (this.panel.isDisposed) {
+      return;
+    }
+    const { view, problem } = this.services.settings;
+    // If the settings cannot be read, a click on the button says why.
+    const allowed = view ? view.can_fix : !!problem;
+    const on = allowed && assistanceOf(this.panel, view?.settings.assistance) !== 'off';
+    const unwanted = new Map(this.cards);
+    for (const cell of on ? this.panel.content.widgets : []) {
+      const offered = this.offered(cell);
+      const fix = this.fixes.get(cell.model.id);
+      if (offered || fix?.feed || fix?.notice) {
+        unwanted.delete(cell);
+        (this.cards.get(cell) ?? this.attach(cell)).draw(offered);
+      }
+    }
+    for (const [cell, card] of unwanted) {
+      this.cards.delete(cell);
+      card.dispose();
+      if (card.fix.feed?.working && !cellById(this.panel, card.fix.cellId)) {
+        // With no card there is no Stop button, and a model would go on spending.
+        void card.fix.stop();
+        const text = trans.__(
+          'A fix was stopped: its cell was deleted. Undo that to see it again.',
+        );
+        Notification.info(text, { autoClose: 8000 });
+      }
+    }
+  }
+
+  private attach(cell: Cell): CardWidget {
+    const card = new CardWidget(this.fixOf(cell.model.id), this.services);
+    this.cards.set(cell, card);
+    void cell.ready.then(() => {
+      if (!card.isDisposed && !cell.isDisposed) {
+        (cell.layout as PanelLayout).addWidget(card);
+      }
+    });
+    return card;
+  }
+
+  private onFixChanged(fix: CellFix): void {
+    this.redraw();
+    if (fix.feed) {
+      this.services.announcer.tell(fix.feed.story);
+    }
+  }
+
+  private async onKernelChanged(): Promise<void> {
+    this.live.forget();
+    const kernel = this.panel.sessionContext.session?.kernel;
+    const open = kernel && (await this.services.api.list(kernel.id).catch(() => undefined));
+    if (open && !this.panel.isDisposed) {
+      this.live.recall(open.failed);
+      for (const state of [...open.fixes].reverse()) {
+        if (cellById(this.panel, state.cell_id) && !this.fixes.get(state.cell_id)?.feed) {
+          this.fixOf(state.cell_id).follow(state);
+        }
+      }
+    }
+    this.schedule();
+  }
+
+  private onStatus(_: unknown, status: Kernel.Status): void {
+    if (status === 'restarting' || status === 'autorestarting' || status === 'dead') {
+      this.live.forget();
+      this.schedule();
+    }
+  }
+
+  private onMessage(_: unknown, message: KernelMessage.IMessage): void {
+    if (KernelMessage.isErrorMsg(message)) {
+      const { ename, evalue, traceback } = message.content;
+      this.live.heard(toError({ ename, evalue, traceback }));
+      this.schedule();
+    }
+  }
+
+  /** The user ran a cell. A card that has nothing more to give makes way. */
+  private onExecuted(_: unknown, run: { notebook: Notebook; cell: Cell; success: boolean }): void {
+    const fix = run.notebook === this.panel.content && this.fixes.get(run.cell.model.id);
+    const aborted = !run.success && !errorOf(run.cell.model);
+    if (!fix || fix.busy || aborted || fix.canUndo) {
+      return;
+    }
+    const pending = fix.draft || fix.feed?.working || fix.feed?.story.proposal?.question;
+    if (run.success || !pending) {
+      fix.close();
+    }
+  }
+
+  private dispose(): void {
+    Signal.disconnectReceiver(this);
+    this.fixes.forEach(fix => fix.dispose());
+    this.cards.forEach(card => card.dispose());
+  }
+}
