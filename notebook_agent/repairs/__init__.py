@@ -1,8 +1,8 @@
-"""Fixes that need no model."""
+"""Fixes that need no model, and the interface through which other packages add their own."""
 
-from ..job import Job
-from ..proposal import Proposal
+from .engine import propose
+from .findings import Ask, Findings, Suggestion
+from .plugin import repair
+from .scene import Scene
 
-
-async def propose(job: Job) -> Proposal:
-    return Proposal("none", "", why="No built-in repair fits this error.")
+__all__ = ["Ask", "Findings", "Scene", "Suggestion", "propose", "repair"]

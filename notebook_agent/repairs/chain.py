@@ -1,0 +1,81 @@
+"""The suggestions taken so far, as one patch."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from ..analysis.source import Change
+from ..failure import Error
+from ..patch import FileEdit, Patch, Run
+from ..proposal import Candidate, Choice, Concern
+from .document import Document, Rewrite
+from .findings import Suggestion
+from .scene import Scene
+
+
+@dataclass(frozen=True)
+class Chain:
+    patch: Patch = field(default_factory=Patch)
+    steps: tuple[Suggestion, ...] = ()
+    passed: tuple[Error, ...] = ()
+    """The error that each step answered."""
+    rivals: tuple[Choice, ...] = ()
+    """Those of the last step."""
+
+    def then(self, scene: Scene, suggestion: Suggestion) -> Chain | None:
+        """None if the suggestion would edit a cell that is locked."""
+        patch = self.patched(scene, suggestion)
+        if patch is None:
+            return None
+        rivals = (Choice(rival.label, self.patched(scene, rival)) for rival in suggestion.rivals)
+        steps, passed = (*self.steps, suggestion), (*self.passed, scene.error)
+        return Chain(patch, steps, passed, tuple(rival for rival in rivals if rival.patch))
+
+    def patched(self, scene: Scene, suggestion: Suggestion) -> Patch | None:
+        by_document: dict[Document, list[Change]] = {}
+        for edit in suggestion.edits:
+            document, changes = edit if isinstance(edit, Rewrite) else (scene.source, (edit,))
+            by_document.setdefault(document, []).extend(changes)
+        patch = self.patch
+        for document, wanted in by_document.items():
+            text = document.edited(*wanted)
+            if document.cell is None:
+                patch = _with_file(patch, document, text)
+            elif text != document.text:
+                if not document.cell.editable:
+                    return None
+                patch = patch.editing(document.cell, text)
+        for cell in suggestion.run:
+            if all(run.cell_id != cell.id for run in patch.runs):
+                patch = patch.running(cell)
+        if suggestion.prepare:
+            patch = replace(patch, runs=(*patch.runs, Run(None, suggestion.prepare)))
+        if suggestion.new_cell:
+            index = scene.cells.index(scene.cell)
+            after = scene.cells[index - 1].id if index else None
+            patch = patch.creating(scene.cells, after, suggestion.new_cell)
+        return patch
+
+    @property
+    def cause(self) -> str:
+        return " ".join(dict.fromkeys(step.cause for step in self.steps))
+
+    def candidate(self) -> Candidate:
+        doubts = [step.doubt for step in self.steps if step.doubt]
+        # The rivals of an earlier step lack the later edits, so they can be named but not run.
+        for step in self.steps[:-1]:
+            if step.rivals:
+                others = " or ".join(rival.label for rival in step.rivals)
+                doubts.append(f"This takes {step.label}, but {others} would fit too.")
+        concerns = tuple(Concern("guess", doubt) for doubt in dict.fromkeys(doubts))
+        label = self.steps[-1].label
+        return Candidate(self.patch, self.cause, "repairs", concerns, self.rivals, label)
+
+
+def _with_file(patch: Patch, document: Document, text: str) -> Patch:
+    earlier = {file.path: file for file in patch.files}
+    before = earlier[document.path].before if document.path in earlier else document.text
+    earlier[document.path] = FileEdit(document.path, text, before)
+    return replace(patch, files=tuple(earlier.values()))

@@ -1,0 +1,74 @@
+"""Declaring a repair, and finding those that are installed."""
+
+from __future__ import annotations
+
+import importlib
+import logging
+import pkgutil
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import entry_points
+from types import ModuleType
+
+from ..failure import Error
+from .findings import Findings
+from .scene import Scene
+
+GROUP = "notebook_agent.repairs"
+
+_log = logging.getLogger(__name__)
+
+Look = Callable[[Scene], Findings]
+
+
+@dataclass(frozen=True)
+class Repair:
+    look: Look
+    error: str
+    message: str
+    order: int
+
+    @property
+    def title(self) -> str:
+        """What it looks for, as a phrase for the list of what was tried."""
+        first = (self.look.__doc__ or self.look.__name__.replace("_", " ")).strip().split("\n")[0]
+        return first[:1].lower() + first[1:].rstrip(".")
+
+    def fits(self, error: Error) -> re.Match[str] | None:
+        if not re.fullmatch(self.error, error.name):
+            return None
+        return re.search(self.message, error.message[:10_000], re.DOTALL)
+
+
+def repair(error: str, message: str = "", *, order: int = 50) -> Callable[[Look], Repair]:
+    """Make an async generator a repair.
+
+    `error` is a pattern for the exception's whole name, and `message` is searched for in its text.
+    A lower `order` goes first: 10 is for state, 70 for guesses by spelling and 90 for questions.
+    """
+    return lambda look: Repair(look, error, message, order)
+
+
+@cache
+def installed() -> tuple[Repair, ...]:
+    """Every repair in the modules and packages that the entry points name, in their order."""
+    found: dict[Repair, None] = {}
+    for point in sorted(entry_points(group=GROUP), key=lambda point: point.value):
+        for module in _modules(point.module):
+            repairs = (value for value in vars(module).values() if isinstance(value, Repair))
+            found.update(dict.fromkeys(repairs))
+    return tuple(sorted(found, key=lambda each: each.order))
+
+
+def _modules(name: str) -> Iterator[ModuleType]:
+    try:
+        module = importlib.import_module(name)
+    except (Exception, SystemExit) as error:
+        _log.warning("The repairs in %s were skipped: %r", name, error)
+        return
+    yield module
+    for inner in pkgutil.iter_modules(getattr(module, "__path__", ())):
+        if not inner.name.startswith("_"):
+            yield from _modules(f"{name}.{inner.name}")

@@ -1,0 +1,157 @@
+"""What a repair is shown: the code, the error, and the values at the point of failure."""
+
+from __future__ import annotations
+
+import ast
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..analysis.effects import effects_of
+from ..errors import ShadowUnavailable
+from ..failure import Cell, Error, Failure, Frame
+from ..shadow.interface import Shadow
+from .document import Document, document_of
+
+_COMMENT = re.compile(r"(?:^|\s)#+ ?(.*)")
+_NO_MATCH = re.compile("").match("")
+_Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+assert _NO_MATCH
+
+
+@dataclass(frozen=True)
+class Value:
+    """What an expression gives. It is false if the expression could not be evaluated."""
+
+    type: str = ""
+    module: str = ""
+    """Where its type is defined."""
+    bases: tuple[str, ...] = ()
+    """The names of its type and of that type's bases."""
+    shape: tuple[int, ...] | None = None
+    """For a list or any other container, its length alone."""
+    dtype: str = ""
+    name: str = ""
+    """Of a module, a class or a function."""
+
+    def __bool__(self) -> bool:
+        return bool(self.type)
+
+    def is_a(self, *names: str) -> bool:
+        return any(name in self.bases for name in names)
+
+
+@dataclass(frozen=True)
+class Site:
+    """A frame of the trace that is in the user's own code."""
+
+    source: Document
+    node: ast.AST | None = None
+    frame: Frame | None = None
+
+
+@dataclass
+class Bench:
+    """The shadow that the scenes of one error share."""
+
+    shadow: Shadow | None
+    focus: Site | None = None
+    values: dict[tuple[Site, str], Value] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Scene:
+    failure: Failure
+    """As the user met it, before any patch."""
+    error: Error
+    cells: tuple[Cell, ...]
+    """As patched so far, markdown included."""
+    cell: Cell
+    """The cell whose run raised."""
+    _sites: tuple[Site, ...]
+    _bench: Bench
+    earlier: tuple[Error, ...] = ()
+    """The errors that the patch so far has got past."""
+    match: re.Match[str] = _NO_MATCH
+    """Of the repair's own pattern, in the error's message."""
+
+    @property
+    def source(self) -> Document:
+        """The cell or module of the deepest frame in the user's own code."""
+        return self._sites[0].source
+
+    @property
+    def node(self) -> ast.AST | None:
+        """The expression or statement that raised there."""
+        return self._sites[0].node
+
+    @property
+    def call(self) -> ast.Call | None:
+        """The call that raised, or the one whose function could not be found."""
+        node = self.node
+        outer = node and self.source.parent(node)
+        if isinstance(node, ast.Call):
+            return node
+        return outer if isinstance(outer, ast.Call) and outer.func is node else None
+
+    @property
+    def callers(self) -> tuple[Scene, ...]:
+        """The same error as seen from each outer frame of the user's, innermost first."""
+        return tuple(replace(self, _sites=self._sites[n:]) for n in range(1, len(self._sites)))
+
+    @property
+    def documents(self) -> list[Document]:
+        return [document_of(cell) for cell in self.cells if cell.kind == "code"]
+
+    @property
+    def above(self) -> list[Document]:
+        """The code cells from the top down to the one whose run raised."""
+        cells = self.cells[: self.cells.index(self.cell) + 1]
+        return [document_of(cell) for cell in cells if cell.kind == "code"]
+
+    @property
+    def prose(self) -> str:
+        """The notebook's markdown and comments."""
+        return "\n".join(
+            cell.source if cell.kind == "markdown" else "\n".join(_COMMENT.findall(cell.source))
+            for cell in self.cells
+        )
+
+    async def probe(self, probe: str, /, **arguments: Any) -> Any:
+        """Call `module.function` of `notebook_agent.kernel`, with this frame in focus."""
+        bench, site = self._bench, self._sites[0]
+        if bench.shadow is None:
+            raise ShadowUnavailable("There is no shadow to look at.")
+        if bench.focus is not site:
+            where = {"file": site.frame.file, "function": site.frame.function} if site.frame else {}
+            await bench.shadow.call("scene.focus", loops=_loops(site), **where)
+            bench.focus = site
+        return await bench.shadow.call(probe, **arguments)
+
+    async def evaluate(self, code: str, /, **variables: Any) -> Any:
+        """The value of the code's last expression in the failed frame, as JSON. None if it raises.
+
+        Code that would reach outside the kernel is not run.
+        """
+        if effects_of(code):
+            return None
+        return await self.probe("scene.evaluate", code=code, variables=variables)
+
+    async def describe(self, expression: ast.AST | str) -> Value:
+        text = expression if isinstance(expression, str) else ast.unparse(expression)
+        values, key = self._bench.values, (self._sites[0], text)
+        if key not in values:
+            found = None if effects_of(text) else await self.probe("scene.describe", code=text)
+            fields = {k: tuple(v) if isinstance(v, list) else v for k, v in (found or {}).items()}
+            values[key] = Value(**fields)  # type: ignore[arg-type]
+        return values[key]
+
+
+def _loops(site: Site) -> list[tuple[str, str, str]]:
+    """From Python 3.12 a failed comprehension keeps no variables, so they are found again."""
+    outer = site.source.ancestors(site.node) if site.node else ()
+    return [
+        (ast.unparse(loop.target), ast.unparse(loop.iter), ast.unparse(site.node or node))
+        for node in reversed([node for node in outer if isinstance(node, _Comprehension)])
+        for loop in node.generators
+    ]
