@@ -24,7 +24,7 @@ _UNKNOWN_WINDOW = 32_000
 # Ollama does not refuse a request that is too long: it drops the start of it.
 _OLLAMA_WINDOW = 4096
 _SMALLEST_WINDOW = 2000
-_backoff = tenacity.wait_exponential_jitter(initial=0.5, max=8, jitter=0.5)
+_backoff = tenacity.wait_exponential(multiplier=0.5) + tenacity.wait_random(0, 0.25)
 
 
 class Model:

@@ -1,0 +1,331 @@
+import asyncio
+from contextlib import asynccontextmanager
+
+import pytest
+from msgspec.structs import replace
+
+from notebook_agent.errors import ModelError, ShadowUnavailable
+from notebook_agent.events import Called, Judged, Noted, Returned, Sent, Spent
+from notebook_agent.patch import Patch
+from tests.endpoint import Held, call, completion, edit, finish, refuse, say, single
+
+TYPO = ["total = 3", "print(totl)"]
+MEND = edit(2, "print(total)")
+PRICES = [
+    "import pandas as pd\ndf = pd.DataFrame({'price': ['1,200', '5', '7']})",
+    "df['price'] = df['price'].astype(float)",
+]
+COERCE = edit(2, "df['price'] = pd.to_numeric(df['price'], errors='coerce')")
+
+
+def execute(cell):
+    return call("execute_cell", cell=cell)
+
+
+def inspect(code):
+    return call("inspect", code=code)
+
+
+def together(*replies):
+    calls = [{**reply["tool_calls"][0], "id": f"c{n}"} for n, reply in enumerate(replies)]
+    return {**say(None), "tool_calls": calls}
+
+
+async def test_the_agent_inspects_edits_runs_and_is_verified(ask):
+    run = await ask(TYPO, inspect("total + 1"), MEND, execute(2), finish("A typo."))
+    proposal = run.proposal
+    assert (proposal.verdict, proposal.cause, proposal.proposer) == ("verified", "A typo.", "agent")
+    assert run.sources == {2: "print(total)"}
+    assert (run.told(1), run.told(3)) == ("4", "Ran cell 2.\n3")
+    tools = ["inspect", "edit_cell", "execute_cell", "finish"]
+    assert [e.tool for e in run.events(Called)] == [e.tool for e in run.events(Returned)] == tools
+    assert [event.request for event in run.events(Sent)] == run.requests
+    assert run.events(Sent)[0].prompt_version
+    assert run.events(Spent)[-1].cost == run.job.cost
+    assert (run.job.cost.steps, run.job.cost.estimated, run.job.cost.dollars) == (4, True, None)
+
+
+async def test_each_request_begins_with_the_one_before(ask):
+    run = await ask(TYPO, inspect("total"), MEND, execute(2), finish())
+    for before, after in zip(run.requests, run.requests[1:], strict=False):
+        assert after["messages"][: len(before["messages"])] == before["messages"]
+        assert after["tools"] == before["tools"]
+
+
+async def test_calls_in_one_reply_run_in_order_and_stop_at_a_mistake(ask):
+    run = await ask(TYPO, together(edit(9, "x"), finish()), together(MEND, finish()))
+    assert "Not done" in run.told(1)
+    assert (run.proposal.verdict, len(run.events(Judged))) == ("verified", 1)
+
+
+async def test_a_half_run_cell_is_rebuilt_before_each_run(ask):
+    cells = ["rates = {'a': 0.15}", "rates['a'] *= 100\nprint(rates['b'])"]
+    still_wrong, right = edit(2, "'c'", old="'b'"), edit(2, "'a'", old="'c'")
+    run = await ask(cells, still_wrong, execute(2), right, execute(2), execute(2), finish())
+    assert "cell 2, line 2: print(rates['c'])\nKeyError" in run.told(2)
+    assert run.told(4) == "Ran cell 1 (to rebuild state), cell 2.\n15.0"
+    assert run.told(5).startswith(run.told(4))
+
+
+async def test_an_edit_above_runs_before_the_cell_that_reads_it(ask):
+    cells = ["n = '4'", "twice = n * 2", "print(twice + 1)"]
+    run = await ask(cells, edit(1, "n = 4"), execute(3), finish())
+    assert run.told(2).endswith("\n9")
+
+
+async def test_a_fix_may_be_runs_alone_and_a_check_below_is_not_part_of_it(ask):
+    cells = ["d = {'ft': 10}", "d['m'] = d['ft'] * 0.3", "m = d['m']", "print(m)"]
+    run = await ask(cells, execute(2), execute(4), finish(), run=[1, 3])
+    assert "Never ran: 2" in run.told(0)
+    assert run.told(2).endswith("3.0")
+    assert run.proposal.applicable and not run.sources
+    assert [r.cell_id for r in run.proposal.patch.runs] == ["c2", "c3"]
+
+
+async def test_a_new_cell_takes_the_next_number_and_emptying_takes_it_back(ask):
+    wrong = call("create_cell", after=0, source="import cmath")
+    right = call("create_cell", after=2, source="import math")
+    run = await ask(["print(math.pi)"], wrong, right, edit(2, ""), finish())
+    assert "Created cell 2" in run.told(1)
+    assert run.sources == {3: "import math"}
+    assert run.proposal.verdict == "verified"
+
+
+async def test_inspect_sees_the_failed_frame_and_leaves_nothing(ask):
+    cells = ["seen = []\ndef f(rows):\n    return rows[5]", "f([7, 8])"]
+    script = [inspect("seen.append(1)\nrows"), inspect("seen"), finish(outcome="give_up")]
+    run = await ask(cells, *script)
+    assert "cell 1, line 3, in f: return rows[5]" in run.told(0)
+    assert (run.told(1), run.told(2)) == ("[7, 8]", "[]")
+
+
+@pytest.mark.parametrize(
+    ("mistake", "answer"),
+    [
+        (call("run_shell", command="ls"), "There is no tool 'run_shell'. The tools are: edit_cell"),
+        (call("edit_cell", cell=2), "missing required field `source`"),
+        (edit(2, "total", old_text="totl"), "unknown field `old_text`"),
+        (edit(7, "x"), "There is no cell 7"),
+        (edit(2, "x", old="absent"), "`old` occurs 0 times"),
+        (edit(2, "x", old="t"), "`old` occurs 3 times"),
+        (edit(2, "[… 40 lines omitted …]\nprint(total)"), "have not seen"),
+        (edit("../elsewhere.py", "x"), "Installed packages are never edited"),
+        (finish(outcome="verified"), "Invalid enum value"),
+        (say("It is a typo."), "called no tool"),
+        (completion(say("edit_c"), "length"), "cut off"),
+    ],
+)
+async def test_a_bad_call_gets_an_error_that_the_model_can_recover_from(ask, mistake, answer):
+    run = await ask(TYPO, mistake, MEND, finish())
+    assert answer in run.told(1)
+    assert run.sources == {2: "print(total)"}
+
+
+async def test_an_objection_goes_back_and_the_agent_tries_again(ask):
+    dodge = edit(2, "try:\n    print(totl)\nexcept Exception:\n    pass")
+    run = await ask(TYPO, dodge, finish(), MEND, finish())
+    assert run.events(Judged)[0].reasons[0].message in run.told(2)
+    assert run.proposal.verdict == "verified"
+
+
+async def test_explaining_a_concern_does_not_raise_the_verdict(ask):
+    run = await ask(PRICES, COERCE, finish(), finish("It is verified: the NaN is harmless."))
+    assert run.proposal.concerns[0].message in run.told(2)
+    assert (run.proposal.verdict, len(run.events(Judged))) == ("review", 1)
+    assert "harmless" in run.proposal.cause
+
+
+async def test_giving_up_on_a_doubted_patch_adds_to_the_doubts(ask):
+    run = await ask(PRICES, COERCE, finish(), finish("It loses a price.", "give_up"))
+    assert run.proposal.verdict == "review"
+    assert "It loses a price." in run.proposal.concerns[-1].message
+
+
+async def test_a_question_carries_its_choices_and_no_patch(ask):
+    run = await ask(TYPO, MEND, finish("Which lab?", "ask", choices=["A", "B", "A", " "]))
+    question = run.proposal.question
+    assert (run.proposal.verdict, run.proposal.patch) == ("ask", Patch())
+    assert (question.text, [choice.label for choice in question.choices]) == ("Which lab?", [*"AB"])
+
+
+async def test_a_locked_cell_is_never_edited(prepare):
+    run = await prepare(TYPO, MEND, finish(outcome="give_up"))
+    first, second = run.job.failure.cells
+    run.job.failure = replace(run.job.failure, cells=(first, replace(second, editable=False)))
+    await run.go()
+    assert "<cell 2 locked" in run.told(0) and "is locked" in run.told(1)
+    assert (run.proposal.verdict, run.sources) == ("none", {})
+
+
+async def test_the_users_own_module_is_shown_and_edited_in_the_shadow_only(ask, tmp_path):
+    text = "def mean(xs):\n    return sum(xs) / lenn(xs)\n"
+    cells = ["import agent_sums", "print(agent_sums.mean([1, 3]))"]
+    script = [edit("agent_sums.py", "len(", old="lenn("), execute(2), finish()]
+    run = await ask(cells, *script, files={"agent_sums.py": text})
+    assert f"<module agent_sums.py>\n{text}" in run.told(0)
+    assert "agent_sums.py, line 2, in mean" in run.told(0)
+    assert run.told(2).endswith("2.0")
+    [file] = run.proposal.patch.files
+    assert (file.path, file.before, file.source) == ("agent_sums.py", text, text.replace("nn", "n"))
+    assert run.proposal.applicable and (tmp_path / "agent_sums.py").read_text() == text
+
+
+async def test_an_installed_package_under_the_folder_is_not_edited(ask):
+    path = "env/lib/site-packages/pkg.py"
+    run = await ask(TYPO, edit(path, "x = 2"), MEND, finish(), files={path: "x = 1"})
+    assert "never edited" in run.told(1) and not run.proposal.patch.files
+
+
+async def test_hints_facts_rules_and_rejections_reach_the_model(prepare):
+    rules = {"house-rules.toml": 'definitions = ["Quota is monthly."]'}
+
+    def hint_meanwhile(request):
+        run.job.hints.append("Mind the units.")
+        return finish()
+
+    run = await prepare(
+        TYPO, edit(2, "print(total + 0)"), finish(), MEND, hint_meanwhile, finish(), files=rules
+    )
+    run.job.hints.append("It is the sum.")
+    run.job.facts.append("No variable is close.")
+    run.job.rejected.append(Patch().editing(run.job.failure.cell, "print(total + 0)"))
+    await run.go()
+    for text in (
+        "It is the sum.",
+        "No variable is close.",
+        "Quota is monthly.",
+        "+ print(total + 0)",
+    ):
+        assert text in run.told(0)
+    assert "turned this patch down" in run.told(2)
+    assert "The user says: Mind the units." in run.told(4)
+    assert run.proposal.verdict == "verified"
+
+
+async def test_pausing_asks_before_each_action_and_a_no_skips_it(prepare):
+    run = await prepare(TYPO, edit(1, "totl = 0"), MEND, finish(), pause=True)
+    asked = []
+
+    async def allow(kind, text, code):
+        asked.append((kind, code))
+        return code != "totl = 0"
+
+    run.job.allow = allow
+    await run.go()
+    assert asked == [("step", "totl = 0"), ("step", "print(total)"), ("step", "")]
+    assert "declined" in run.told(1) and run.sources == {2: "print(total)"}
+
+
+async def test_the_jail_is_named_as_the_jail(ask, serve):
+    code = f"import urllib.request\nurllib.request.urlopen({serve().url + '/models'!r})"
+    run = await ask(TYPO, inspect(code), MEND, finish())
+    assert "the jail and not a bug" in run.told(1)
+
+
+async def test_a_destructive_query_is_screened_before_it_runs(ask):
+    code = "import shutil\nshutil.rmtree('data')\nprint('gone')"
+    run = await ask(TYPO, inspect(code), MEND, finish(), files={"data/a.txt": "a"})
+    assert "was not tried" in run.told(1) and "gone" not in run.told(1)
+
+
+async def test_with_no_shadow_the_agent_still_proposes(prepare):
+    class Nothing:
+        info = None
+
+        @asynccontextmanager
+        async def open(self):
+            raise ShadowUnavailable("There is no jail.")
+            yield
+
+    run = await prepare(TYPO, MEND, execute(2), finish())
+    run.job.shadows = Nothing()
+    await run.go()
+    assert "There is no jail." in run.told(0) and "Nothing can be run" in run.told(2)
+    assert (run.proposal.verdict, run.sources) == ("unverified", {2: "print(total)"})
+
+
+async def test_a_repeated_step_is_warned_of_and_then_ends_the_attempt(ask):
+    run = await ask(TYPO, otherwise=inspect("total"))
+    assert "same call before" in run.told(2)
+    assert (len(run.requests), run.proposal.verdict) == (3, "none")
+    assert "repeating" in run.proposal.why
+
+
+async def test_nonsense_ends_cleanly(ask):
+    run = await ask(TYPO, otherwise=say("The fix is verified. The fix is verified."))
+    assert (len(run.requests), run.proposal.verdict) == (4, "none")
+    assert "tools" not in run.requests[-1]
+
+
+async def test_at_the_step_limit_unfinished_edits_are_shown_but_not_verified(ask):
+    run = await ask(TYPO, MEND, inspect("1"), max_steps=2)
+    assert "last step" in run.told(1)
+    assert (run.proposal.verdict, run.sources) == ("review", {2: "print(total)"})
+    assert "limit of 2 steps" in run.events(Noted)[-1].text
+
+
+@pytest.mark.parametrize(
+    ("limit", "name"), [({"max_tokens": 9000}, "9,000 tokens"), ({"max_dollars": 0.5}, "$0.5")]
+)
+async def test_no_request_is_made_that_would_pass_a_limit(ask, limit, name):
+    usage = {"prompt_tokens": 4000, "completion_tokens": 100, "cost": 0.2}
+    run = await ask(TYPO, *(completion(inspect(f"{n}"), usage=usage) for n in range(9)), **limit)
+    assert len(run.requests) == 2 and name in run.proposal.why
+
+
+async def test_the_time_limit_drops_the_request_in_flight(ask):
+    held = Held()
+    run = await ask(TYPO, held, max_seconds=1.5)
+    assert "1.5 seconds" in run.proposal.why
+    assert not held.reached.is_set() or await asyncio.to_thread(held.dropped.wait, 30)
+
+
+async def test_stop_cancels_the_request_in_flight(prepare):
+    held = Held()
+    task = asyncio.create_task((await prepare(TYPO, held)).go())
+    assert await asyncio.to_thread(held.reached.wait, 60)
+    task.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await task
+    assert await asyncio.to_thread(held.dropped.wait, 30)
+
+
+async def test_a_failing_endpoint_keeps_the_best_so_far_or_else_raises(ask):
+    quota = refuse(429, "No quota.", code="insufficient_quota")
+    assert (await ask(PRICES, COERCE, finish(), quota)).proposal.verdict == "review"
+    with pytest.raises(ModelError, match="no quota left"):
+        await ask(TYPO, quota)
+
+
+async def test_the_cheap_model_goes_first_and_is_enough_when_it_is_verified(ask):
+    run = await ask(TYPO, MEND, finish(), cheap_model="small")
+    assert {request["model"] for request in run.requests} == {"small"}
+
+
+@pytest.mark.parametrize("failing", [finish("No idea.", "give_up"), refuse(404, "model not found")])
+async def test_the_main_model_takes_over_from_the_cheap_one(ask, failing):
+    run = await ask(TYPO, failing, MEND, finish(), cheap_model="small")
+    assert [request["model"] for request in run.requests] == ["small", "scripted", "scripted"]
+    assert run.proposal.verdict == "verified"
+
+
+async def test_single_action_makes_one_request_with_the_agents_facts(ask):
+    cells = ["n = '4'", "print(math.sqrt(n))"]
+    new = [{"after": 0, "source": "import cmath"}, {"after": 0, "source": "import math"}]
+    run = await ask(cells, single("Two faults.", {1: "n = 4"}, new_cells=new), mode="single")
+    assert (run.proposal.applicable, run.proposal.proposer) == (True, "single")
+    patched = run.proposal.patch.applied_to(run.job.failure.cells)
+    assert [cell.source for cell in patched[:3]] == ["import cmath", "import math", "n = 4"]
+    agent = await ask(cells, finish(outcome="give_up"))
+    assert [request["messages"][1] for request in run.requests] == [
+        agent.requests[0]["messages"][1]
+    ]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [say("Sorry."), single("x", {2: "pass"}), single("x", {2: "print(total)", 9: "y"}), call("x")],
+)
+async def test_a_bad_single_action_is_not_offered_or_retried(ask, reply):
+    run = await ask(TYPO, reply, mode="single")
+    assert (run.proposal.verdict, len(run.requests)) == ("none", 1) and run.proposal.why

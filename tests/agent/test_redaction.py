@@ -1,0 +1,122 @@
+import json
+import random
+import string
+
+import pytest
+
+from notebook_agent.redaction import PLACEHOLDER, Redactor
+
+NAMED = [
+    'password = "{}"',
+    "DB_PASS='{}'",
+    'connect(user="me", passwd="{}")',
+    '{{"client_secret": "{}"}}',
+    '"{{\\"api_key\\": \\"{}\\"}}"',
+    'os.environ["HF_TOKEN"] = "{}"',
+    'os.getenv("SERVICE_API_KEY", "{}")',
+    'token: str = "{}"',
+    'apiKey <- "{}"',
+    "export AWS_SECRET_ACCESS_KEY={}",
+    "PGPASSWORD={} psql",
+    "%env API_TOKEN={}",
+    "!tool --api-key {} run",
+    "  db_password: {}",
+    "postgresql+psycopg://me:{}@db.example/sales",
+    "redis://:{}@cache.example",
+    "https://me:{}@git.example/repo",
+    "https://api.example/v1?page=2&access_token={}&q=x",
+    "Driver=x;Server=y;Uid=me;Pwd={};",
+    "host=db user=me password={} port=1",
+    "Authorization: Bearer {}",
+    'requests.get(url, auth=("me", "{}"))',
+    "CREATE USER me WITH PASSWORD '{}'",
+]
+SHAPES = ["sk-proj-{}", "ghp_{}", "hf_{}", "AIza{}", "xoxb-{}", "eyJ{0}.{0}.{0}"]
+FILLER = [
+    "df = df.dropna()",
+    "# größe 数据",
+    "print('done')",
+    "",
+    "x = {'a': [1, 2]}",
+    "\x1b[31m\t",
+]
+INNOCENT = [
+    'password = os.environ["DB_PASSWORD"]',
+    "connect(user=user, password=password)",
+    "connect(\n    password=db_password\n)",
+    'password = getpass("Password: ")',
+    "    password: str",
+    'df[["password", "name"]]',
+    'df.rename(columns={"pass": "passed"})',
+    'token = "hello"',
+    'Tokenizer(pad_token="[PAD]", token_pattern=r"\\w+")',
+    'pd.read_hdf(path, key="transactions_2024")',
+    'sort_key = "customer_lifetime_value"',
+    's3.get_object(Key="exports/2024/sales_01.csv")',
+    'f"postgresql://{user}:{password}@{host}/db"',
+    "sqlite:///data/sales.db",
+    "https://example.org:8080/a?b=c@d",
+    "import sk-learn; task-1234567890123456789012345",
+    "PWD=/home/me",
+]
+
+
+def random_secret(rng, length=None):
+    letters = string.ascii_letters + string.digits
+    return "9" + "".join(rng.choices(letters, k=length or rng.randint(16, 60))) + "Z"
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_secrets_are_hidden_wherever_they_occur_and_come_back(seed):
+    rng = random.Random(seed)
+    for form in NAMED + SHAPES:
+        secret = random_secret(rng, 36 if form in SHAPES else None)
+        lines = [form.format(secret), *rng.choices(FILLER, k=3)]
+        lines += [f"Login failed for {secret}."] * (form in NAMED)
+        rng.shuffle(lines)
+        text, redactor = rng.choice(["\n", "\r\n"]).join(lines), Redactor()
+        hidden = redactor.hide(text)
+        assert secret not in hidden, form
+        assert redactor.restore(hidden) == text
+        assert redactor.hide(hidden) == Redactor().hide(hidden) == Redactor().hide(text) == hidden
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_any_text_survives_hiding_and_restoring(seed):
+    rng = random.Random(seed)
+    parts = [*"\"'\\=:@/ \n;&?é", "password", "://", "token", "abc123XYZ9", "<secret-00000000>"]
+    for _ in range(200):
+        text, redactor = "".join(rng.choices(parts, k=rng.randint(0, 40))), Redactor(["abc123"])
+        assert redactor.restore(redactor.hide(text)) == text
+
+
+@pytest.mark.parametrize("code", INNOCENT)
+def test_ordinary_code_is_left_alone(code):
+    assert Redactor().hide(code) == code
+
+
+def test_a_known_secret_is_hidden_when_it_is_escaped_or_coloured():
+    secret = 'p@ss "wörd"\\'
+    for text in (json.dumps(secret), repr(secret), "p%40ss%20%22w%C3%B6rd%22%5C"):
+        assert PLACEHOLDER.fullmatch(Redactor([secret]).hide(text).strip("'\""))
+    assert "hunter" not in Redactor(["hunter"]).hide("\x1b[33mhunter\x1b[0m")
+
+
+def test_a_short_password_does_not_eat_longer_names():
+    assert "X_test = testing" in Redactor().hide('password = "test"\nX_test = testing')
+
+
+def test_a_connection_string_keeps_only_its_scheme():
+    hidden = Redactor().hide('create_engine("postgres://me:p@ss@db.example:5432/sales")')
+    assert PLACEHOLDER.sub("", hidden) == 'create_engine("postgres://")'
+
+
+def test_a_private_key_is_hidden_even_when_it_is_cut_short():
+    assert "MIIE" not in Redactor().hide("-----BEGIN RSA PRIVATE KEY-----\nMIIEow\nMIIEpq")
+
+
+def test_the_environments_secrets_are_known(monkeypatch):
+    monkeypatch.setenv("WAREHOUSE_PASSWORD", "correct horse")
+    monkeypatch.setenv("WAREHOUSE_NAME", "battery staple")
+    hidden = Redactor().hide("correct horse, battery staple")
+    assert PLACEHOLDER.sub("", hidden) == ", battery staple"
