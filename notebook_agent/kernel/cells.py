@@ -5,10 +5,12 @@ from __future__ import annotations
 import builtins
 import contextlib
 import getpass
+import io
 import os
 import subprocess
 import sys
 import time
+import tokenize
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,19 +21,20 @@ class _State:
     attached = False
     interruptible = False
     cell: tuple[str | None, str] = (None, "")
+    python = ""
     shown: BaseException | None = None
 
 
 def shell() -> Any:
     """The process's IPython shell, which is made if there is none."""
-    import IPython
+    from IPython.core.interactiveshell import InteractiveShell
 
-    if IPython.get_ipython() is None:
+    if not InteractiveShell.initialized():
         from traitlets.config import Config
 
         os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
         config = Config({"HistoryManager": {"enabled": False}})
-        made: Any = IPython.InteractiveShell.instance(config=config)
+        made: Any = InteractiveShell.instance(config=config)
         made.enable_gui = lambda gui=None: None
     return host.shell()
 
@@ -72,7 +75,7 @@ async def execute(source: str, cell_id: str | None = None) -> dict[str, Any]:
     reply: dict[str, Any] = {"status": "ok", "seconds": time.perf_counter() - started}
     reply["outputs"], reply["execution_count"] = outputs.end(), ipython.execution_count
     ipython.execution_count += 1
-    if error is not None:
+    if error is not None and not isinstance(error, denials.NoInput):
         _remember(error)
         described = frames.describe(error)
         reply.update(status="error", error=described)
@@ -104,7 +107,7 @@ async def _run(ipython: Any, source: str) -> BaseException | None:
         python = ipython.transform_cell(source)
     except Exception:
         python, failed = source, sys.exc_info()
-    result = None
+    _State.python, result = python, None
     try:
         result = await ipython.run_cell_async(
             source, transformed_cell=python, preprocessing_exc_tuple=failed
@@ -117,6 +120,17 @@ async def _run(ipython: Any, source: str) -> BaseException | None:
         error = result.error_in_exec
     # Some magics show an error and swallow it, and so does a repr that raises.
     return _State.shown if error is None else error
+
+
+def _ends_in_semicolon(python: str) -> bool:
+    if ";" not in python:
+        return False
+    last = ""
+    with contextlib.suppress(tokenize.TokenError, SyntaxError):
+        for token in tokenize.generate_tokens(io.StringIO(python).readline):
+            if token.type != tokenize.COMMENT and token.string.strip():
+                last = token.string
+    return last == ";"
 
 
 def _remember(error: BaseException | None) -> None:
@@ -156,6 +170,8 @@ def _attached() -> Any:
     ipython.compile.cache, ipython.compile.get_code_name = cache_and_note, name
     ipython.showtraceback = ipython.showsyntaxerror = ipython.showindentationerror = show
     ipython.system = system
+    # The shell looks for a closing semicolon in its history, which a shadow does not write.
+    ipython.displayhook.quiet = lambda: _ends_in_semicolon(_State.python)
     ipython.ask_exit = lambda: None
     ipython.logger.log = lambda *arguments: None
     builtins.input = getpass.getpass = denials.refuse_input

@@ -9,18 +9,12 @@ import socket
 import sys
 from typing import Any
 
-from . import jail
+from .jail.view import View
 
 _NETWORK = re.compile(
     r"Network is unreachable|Temporary failure in name resolution|Could not resolve host"
     r"|unable to resolve host|could not translate host name|Failed to establish a new connection"
     r"|failed to lookup address|Could not establish connection|Couldn't (resolve|connect to)",
-    re.IGNORECASE,
-)
-_CUT = re.compile(
-    r"server closed the connection|connection (is |was |already )?(closed|lost|reset)|Broken pipe"
-    r"|consuming input failed|server has gone away|Lost connection|SSL SYSCALL|EOF detected"
-    r"|Communication link failure|could not (send|receive) data",
     re.IGNORECASE,
 )
 _GPU = re.compile(
@@ -32,7 +26,12 @@ _WRITE = re.compile(
     r"Read-only file system|Permission denied|Operation not permitted|readonly database"
     r"|unable to open database file|disk I/O error|Bad file descriptor"
 )
-_FULL = re.compile(r"No space left on device|File too large|database or disk is full")
+_NO_CREDENTIALS = re.compile(r"Unable to locate credentials|default credentials were not found")
+_FULL = re.compile(
+    r"No space left on device|File too large|File size limit exceeded|database or disk is full"
+)
+
+_INTERNET = (socket.AF_INET, socket.AF_INET6)
 
 _WHY = {
     "network": "This code needs the network or a database server, which a trial may not use.",
@@ -51,17 +50,23 @@ def listen(network_open: bool) -> None:
     """Note attempts as they are made, since the cell may catch the error and carry on."""
     _Seen.network_open = network_open
     local = {None, "", "localhost", "0.0.0.0", "127.0.0.1", "::", "::1", socket.gethostname()}
-    hidden = tuple(os.path.join(path, "") for path in jail.current().hidden)
+    hidden = tuple(os.path.join(path, "") for path in View.current.hidden)
 
     def hear(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open":
             if isinstance(arguments[0], str) and (arguments[0] + "/").startswith(hidden):
-                _Seen.hidden = arguments[0]
+                # `requests` looks at this one on every call, and does without.
+                _Seen.hidden = _Seen.hidden if arguments[0].endswith(".netrc") else arguments[0]
         elif network_open or not event.startswith("socket."):
             return
         elif event == "socket.__new__":
             caller = sys._getframe(1).f_back
-            if caller and caller.f_code.co_name in ("create_connection", "_connect_sock"):
+            is_test = caller is not None and "ipv6" in caller.f_code.co_name
+            if (
+                arguments[1] in _INTERNET
+                and arguments[2] & 0xF == socket.SOCK_STREAM
+                and not is_test
+            ):
                 _Seen.need = "network"
         elif event == "socket.connect" or (
             event in ("socket.getaddrinfo", "socket.gethostbyname") and arguments[0] not in local
@@ -73,20 +78,21 @@ def listen(network_open: bool) -> None:
 
 def begin() -> None:
     _Seen.need = _Seen.hidden = None
+    View.current.tripped()
 
 
 def refuse_input(*arguments: Any, **keywords: Any) -> str:
     _Seen.need = "input"
-    raise _NoInput
+    raise NoInput
 
 
-class _NoInput(BaseException):
+class NoInput(BaseException):
     """Not an `Exception`, so that a loop that asks until it gets a number ends."""
 
 
 def judge(source: str, error: BaseException | None, outputs: list[dict[str, Any]]) -> Any:
     """The fields of the result to change, if the jail is to blame."""
-    view = jail.current()
+    view = View.current
     chain = _chain(error)
     said = "\n".join(_text(link) for link in chain)
     # A shell line that fails raises nothing.
@@ -100,13 +106,13 @@ def judge(source: str, error: BaseException | None, outputs: list[dict[str, Any]
         need = "gpu"
     if need:
         return {"status": "denied", "needs": need, "why": _WHY[need]}
-    if view.connections and _CUT.search(said):
+    if view.tripped() or any(isinstance(link, BrokenPipeError) for link in chain):
         why = "This code uses a connection that the kernel has open, which a trial may not share."
         return {"status": "denied", "needs": None if _Seen.network_open else "network", "why": why}
     if _FULL.search(said + printed):
         return {"status": "limit", "why": "This code writes more than a trial has room for."}
-    if error is not None and _Seen.hidden:
-        why = f"This code reads {_Seen.hidden}, which is hidden from trials."
+    if (error is not None and _Seen.hidden) or (view.hidden and _NO_CREDENTIALS.search(said)):
+        why = f"This code reads {_Seen.hidden or 'credentials'}, which a trial cannot see."
         return {"status": "denied", "why": why}
     if any(_refused(link, view) for link in chain) or _shell_refused(printed, view):
         why = "This code writes or signals outside what a trial can keep private."
@@ -116,7 +122,7 @@ def judge(source: str, error: BaseException | None, outputs: list[dict[str, Any]
     return {}
 
 
-def _refused(error: BaseException, view: jail.View) -> bool:
+def _refused(error: BaseException, view: View) -> bool:
     if isinstance(error, OSError) and error.errno in (errno.EROFS, errno.EOVERFLOW):
         return True
     if view.level == "namespaces" and not view.frozen:
@@ -126,7 +132,7 @@ def _refused(error: BaseException, view: jail.View) -> bool:
     return bool(_WRITE.search(_text(error)))
 
 
-def _shell_refused(printed: str, view: jail.View) -> bool:
+def _shell_refused(printed: str, view: View) -> bool:
     return "Read-only file system" in printed or (
         view.level != "namespaces" and "Permission denied" in printed
     )

@@ -58,8 +58,7 @@ def describe(error: BaseException) -> dict[str, Any]:
     name = type(error).__name__
     lines = ["Traceback (most recent call last):"]
     for frame in frames:
-        where = "Cell" if frame["file"] in _origins and _origins[frame["file"]] else None
-        where = where or f'File "{frame["file"]}"'
+        where = "Cell" if frame.pop("in_cell") else f'File "{frame["file"]}"'
         lines.append(f"  {where}, line {frame['line']}, in {frame['function']}")
         if text := frame.pop("text").strip():
             lines[-1] += f"\n    {text[:500]}"
@@ -105,7 +104,7 @@ def _frames(error: BaseException) -> list[dict[str, Any]]:
             text = _at(origin.shown, line)
         cell_id = origin.cell_id if origin else None
         place = {"file": file, "line": line, "function": function, "span": span}
-        frames.append({**place, "cell_id": cell_id, "text": text})
+        frames.append({**place, "cell_id": cell_id, "text": text, "in_cell": bool(origin)})
     for file in _MAGIC_BODIES:
         _origins.pop(file, None)
     return frames
@@ -184,8 +183,8 @@ def _as_shown(origin: _Origin, line: int, span: Any) -> tuple[int, Any]:
     compiled, shown = origin.compiled, origin.shown
     if compiled == shown:
         return min(line, len(shown) or 1), span
-    stripped = ([text.strip() for text in lines] for lines in (compiled, shown))
-    blocks = difflib.SequenceMatcher(None, *stripped, autojunk=False).get_opcodes()
+    before, after = ([text.strip() for text in lines] for lines in (compiled, shown))
+    blocks = difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
 
     def place(number: int) -> tuple[int, int | None]:
         """The line as shown, and how far its columns have moved if its text is the same."""

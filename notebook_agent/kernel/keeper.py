@@ -5,14 +5,14 @@ from __future__ import annotations
 import contextlib
 import os
 import select
-import shutil
 import signal
 import socket
 import sys
 from typing import Any
 
-from . import jail, revive, wire, worker
-from .jail import inherited, linux
+from . import revive, wire, worker
+from .jail import entry, inherited, linux
+from .jail.view import remove
 
 
 def keep(
@@ -24,7 +24,7 @@ def keep(
     pid = 0
     try:
         try:
-            jail.prepare(plan)
+            entry.prepare(plan)
             pid = revive.fork()
         except OSError as error:
             wire.send(server, {"failed": str(error)})
@@ -72,16 +72,3 @@ def _kill_all(pid: int, contained: bool) -> None:
                     os.kill(orphan, signal.SIGKILL)
                 for orphan in orphans:
                     os.waitpid(orphan, 0)
-
-
-def remove(path: str) -> None:
-    """Remove a tree even where its folders were made read-only, following no link."""
-    shutil.rmtree(path, ignore_errors=True)
-    if os.path.isdir(path) and not os.path.islink(path):
-        os.chmod(path, 0o700)
-        for folder, names, _ in os.walk(path):
-            for inner in (os.path.join(folder, name) for name in names):
-                if not os.path.islink(inner):
-                    with contextlib.suppress(OSError):
-                        os.chmod(inner, 0o700)
-        shutil.rmtree(path, ignore_errors=True)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import _thread
 import contextlib
 import importlib
 import importlib.machinery
-import io
 import json
 import marshal
 import sys
@@ -14,6 +14,9 @@ from types import CodeType, ModuleType
 from typing import Any
 
 PACKAGE = "_notebook_agent"
+
+_filters = list(warnings.filters)
+"""The notebook's, which a fork made during a probe must get back."""
 
 
 class Loader:
@@ -61,23 +64,47 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
 
 
 def call_and_leave(modules: dict[str, str | bytes], probe: str, arguments: str) -> str:
-    """Call a probe in the live kernel. Nothing is printed, raised or left imported."""
+    """Call a probe in the live kernel. Nothing is printed, raised or left imported.
+
+    A module whose `in_use()` is true is put aside on the shell, globals and all, for its next call.
+    """
     loader: Any = Loader(modules)
+    name = f"{PACKAGE}.{probe.rpartition('.')[0]}"
+    shell, shelf = vars(sys.modules["IPython"].get_ipython()), name.replace(".", "_")
+    sys.modules.update(shell.pop(shelf, {}))
     sys.meta_path.insert(0, loader)
-    quiet = io.StringIO()
+    _filters[:] = warnings.filters
     try:
-        with contextlib.ExitStack() as stack:
-            stack.enter_context(contextlib.redirect_stdout(quiet))
-            stack.enter_context(contextlib.redirect_stderr(quiet))
-            stack.enter_context(warnings.catch_warnings())
+        with _Hushed("stdout"), _Hushed("stderr"), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             return json.dumps({"value": find(probe)(**json.loads(arguments))})
     except BaseException as error:
         return json.dumps({"failed": f"{type(error).__name__}: {error}"})
     finally:
         sys.meta_path.remove(loader)
-        for name in [name for name in list(sys.modules) if name.partition(".")[0] == PACKAGE]:
-            del sys.modules[name]
+        ours = [key for key in list(sys.modules) if key.partition(".")[0] == PACKAGE]
+        loaded = {key: sys.modules.pop(key) for key in ours}
+        if getattr(loaded.get(name), "in_use", bool)():
+            shell[shelf] = loaded
+
+
+class _Hushed:
+    """Drops what this thread prints. The notebook's own threads may be printing too."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._stream, self._thread = name, getattr(sys, name), _thread.get_ident()
+
+    def __enter__(self) -> None:
+        setattr(sys, self._name, self)
+
+    def __exit__(self, *_: Any) -> None:
+        setattr(sys, self._name, self._stream)
+
+    def write(self, text: str) -> Any:
+        return len(text) if _thread.get_ident() == self._thread else self._stream.write(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
 
 def become_template(descriptor: int) -> None:
@@ -100,6 +127,8 @@ def become_template(descriptor: int) -> None:
                 with contextlib.suppress(SyntaxError):  # It is reported if it is ever imported.
                     compiled[key] = modules[key] = marshal.dumps(loader.code(key))
         sys.meta_path.insert(0, loader)
+        warnings.resetwarnings()
+        warnings.filters[:] = _filters  # type: ignore[index]
         find("template.serve")(channel, compiled)
     finally:
         os._exit(0)

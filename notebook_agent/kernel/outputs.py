@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import codecs
+import contextlib
 import io
 import json
 import os
@@ -101,17 +102,22 @@ def capture(folder: str, limit: int) -> None:
         iostream.OutStream.flush = lambda self: None
         iostream.OutStream.fileno = lambda self: 1 if self.name == "stdout" else 2
         iostream.IOPubThread.schedule = lambda self, task: None
-        for stream in _kernel_streams(iostream.OutStream):
+        for stream in _kernel_streams():
             vars(stream).pop("write", None)
     sys.stdout, sys.stderr = _Stream(1), _Stream(2)
 
 
-def _kernel_streams(kind: type) -> list[Any]:
+def _kernel_streams() -> list[Any]:
     """The probe that forked this process had put them aside, but the kernel still has them."""
     ipython = sys.modules.get("IPython")
     kernel = getattr(ipython.get_ipython(), "kernel", None) if ipython else None
     streams = (getattr(kernel, name, None) for name in ("_stdout", "_stderr"))
-    return [stream for stream in streams if isinstance(stream, kind)]
+    return [stream for stream in streams if type(stream).__name__ == "OutStream"]
+
+
+def kernels_own() -> set[int]:
+    """The kernel's copies of the terminal or log file that it was started with."""
+    return {getattr(stream, "_original_stdstream_copy", None) or 1 for stream in _kernel_streams()}
 
 
 def descriptors() -> set[int]:
@@ -191,8 +197,9 @@ def begin() -> None:
 
 def end() -> list[Output]:
     for stream in (sys.__stdout__, sys.__stderr__):
-        if stream and not stream.closed:
-            stream.flush()
+        with contextlib.suppress(OSError, ValueError):
+            if stream:
+                stream.flush()
     with _collector.lock:
         _collector.drain()
         outputs = _collector.outputs

@@ -10,7 +10,7 @@ import sys
 import warnings
 from typing import Any
 
-from .jail.inherited import Inherited
+from . import host
 
 _unreaped: list[int] = []
 _kept: list[Any] = []
@@ -47,17 +47,26 @@ def forget_signals() -> None:
     sys.setprofile(None)
 
 
-def after_fork(held: Inherited) -> None:
-    _one_openmp_thread(held.libraries)
+def after_fork(openmp: list[str]) -> None:
+    _one_openmp_thread(openmp)
+    _new_script_loop()
     _new_joblib_pool()
     _revive_thread_pools()
 
 
 def _one_openmp_thread(libraries: list[str]) -> None:
     for path in libraries:
-        if os.path.basename(path).startswith("libgomp"):
-            with contextlib.suppress(OSError, AttributeError):
-                ctypes.CDLL(path, mode=os.RTLD_NOLOAD).omp_set_num_threads(1)
+        with contextlib.suppress(OSError, AttributeError):
+            ctypes.CDLL(path, mode=os.RTLD_NOLOAD).omp_set_num_threads(1)
+
+
+def _new_script_loop() -> None:
+    """`%%bash` and its kind keep an event loop on a thread."""
+    with contextlib.suppress(AttributeError, KeyError):
+        magics = host.shell().magics_manager.registry["ScriptMagics"]
+        if magics.event_loop is not None:
+            _kept.append(magics.event_loop)
+            magics.event_loop = None
 
 
 def _new_joblib_pool() -> None:

@@ -9,8 +9,8 @@ import os
 import select
 import socket
 
-from . import keeper, loader, revive, wire
-from .jail import inherited
+from . import keeper, loader, outputs, revive, wire
+from .jail import databases, inherited, linux
 
 _PLACES = (
     *("HOME", "TMPDIR", "JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "KUBECONFIG"),
@@ -22,13 +22,17 @@ def serve(channel: socket.socket, compiled: dict[str, bytes]) -> None:
     gc.freeze()  # One collection would touch, and so copy, every object.
     gc.disable()
     parent = os.getppid()
+    with contextlib.suppress(OSError):  # It looks as large as the kernel, and must go first.
+        linux.write("/proc/self/oom_score_adj", "1000")
     wire.send(channel, {"compiled": {key: code.hex() for key, code in compiled.items()}})
     start = wire.receive(channel)
     revive.forget_signals()
     held = inherited.Inherited()
     if start["live"]:
-        held = inherited.let_go(keep={channel.fileno()})
-        revive.after_fork(held)
+        held = inherited.let_go({channel.fileno()}, silence=outputs.kernels_own())
+        revive.after_fork(held.openmp)
+        if held.has_database():
+            databases.find_connections()
     for name in start["preload"]:
         with contextlib.suppress(Exception):
             importlib.import_module(name)
@@ -36,9 +40,11 @@ def serve(channel: socket.socket, compiled: dict[str, bytes]) -> None:
     wire.send(channel, {"pid": os.getpid(), "cwd": _cwd(), "environment": places})
     # Each keeper holds the reading end, and so learns at once if this process is killed.
     alive, lifeline = os.pipe()
+    requests = select.poll()
+    requests.register(channel, select.POLLIN)
     while os.getppid() == parent:
         _reap()
-        if not select.select([channel], [], [], 0.25)[0]:
+        if not requests.poll(250):
             continue
         request = wire.receive(channel)
         if "probe" in request:

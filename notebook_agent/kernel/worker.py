@@ -6,25 +6,26 @@ import asyncio
 import contextlib
 import gc
 import os
+import shutil
 import signal
 import socket
 from typing import Any
 
-from . import cells, denials, frames, jail, loader, outputs, revive, wire
-from .jail import inherited
+from . import cells, denials, loader, outputs, revive, wire
+from .jail import entry, inherited
+from .jail.view import View
 
 
 def work(plan: dict[str, Any], held: inherited.Inherited, channel: socket.socket) -> None:
     channel.setblocking(True)
     channel.set_inheritable(False)
     try:
-        view = jail.enter(plan, held)
+        view = entry.enter(plan, held)
         outputs.capture(view.private, plan["limits"]["output"])
         denials.listen(plan["network"])
     except Exception as error:
         wire.send(channel, {"failed": f"{type(error).__name__}: {error}"})
         return
-    frames.know(plan["ran"], plan["cells"])
     signal.signal(signal.SIGINT, cells.interrupt)
     gc.enable()
     wire.send(channel, {})
@@ -38,7 +39,7 @@ def _in_loop(work: Any) -> Any:
     return loop.run_until_complete(work)
 
 
-async def _serve(channel: socket.socket, view: jail.View) -> None:
+async def _serve(channel: socket.socket, view: View) -> None:
     pid = os.getpid()
     while True:
         request = wire.receive(channel)
@@ -60,16 +61,18 @@ async def _serve(channel: socket.socket, view: jail.View) -> None:
         channel.sendall(data)
 
 
-def _inspect_in_fork(code: str, channel: socket.socket, view: jail.View) -> wire.Message:
+def _inspect_in_fork(code: str, channel: socket.socket, view: View) -> wire.Message:
     ours, theirs = socket.socketpair()
+    name = f"query-{os.urandom(6).hex()}"
     pid = revive.fork()
     if pid == 0:
         try:
             channel.close()
+            ours.close()
             os.setpgid(0, 0)
             gc.freeze()
-            jail.freeze(view, keep={theirs.fileno(), *outputs.descriptors()})
-            revive.after_fork(inherited.Inherited())
+            entry.freeze(name, keep={theirs.fileno(), *outputs.descriptors()})
+            revive.after_fork([])
             theirs.setblocking(True)
             wire.send(theirs, _in_loop(cells.inspect(code)))
         finally:
@@ -87,3 +90,4 @@ def _inspect_in_fork(code: str, channel: socket.socket, view: jail.View) -> wire
             with contextlib.suppress(OSError):
                 kill(pid, signal.SIGKILL)
         revive.reap_later(pid)
+        shutil.rmtree(os.path.join(view.private, name), ignore_errors=True)

@@ -24,7 +24,8 @@ _REACHES_OUT = re.compile(
     r"^\s*(\w+\s*=\s*)?!|^\s*%%?(?!(time|timeit|matplotlib|capture|config|autoreload)\b)[a-z]"
     r"|\b(subprocess|system2?|popen|spawn\w*|pexpect|socket|requests|urllib\d?|httpx|aiohttp|boto3"
     r"|paramiko|smtplib|ftplib|ctypes|sqlite3|duckdb|sqlalchemy|psycopg\d?|pymysql|pyodbc|pymongo"
-    r"|redis|connect|cursor|commit|execute\w*|to_sql|read_sql\w*|\w+_database\w*|db[A-Z]\w+)\b"
+    r"|redis|conn?|connect\w*|engine|db|cur|cursor|client|session|close"
+    r"|commit|execute\w*|to_sql|read_sql\w*|\w+_database\w*|db[A-Z]\w+)\b"
     r"|\.sql\(|\w://|\.(write|sink)_\w+\(|\.to_(parquet|feather|hdf|orc)\(",
     re.MULTILINE,
 )

@@ -41,7 +41,7 @@ class Jailer:
         self._failure, self._settings = failure, settings
         self._consent = Consent(allow, failure.language)
         self._sources = plan.sources(failure)
-        self._hidden: dict[int, list[str]] = {}
+        self._hidden: dict[Template, list[str]] = {}
         self._choosing = asyncio.Lock()
 
     def seconds(self, source: str, cell_id: str | None) -> float:
@@ -126,21 +126,21 @@ class Jailer:
         home = os.path.realpath(origin.environment.get("HOME") or os.path.expanduser("~"))
         folder = self._failure.folder
         folder = os.path.realpath(folder) if os.path.isdir(folder) else wishes["cwd"]
-        if origin.pid not in self._hidden:
+        if origin not in self._hidden:
+            await origin.call("frames.know", **self._sources)
             needed = [folder, wishes["cwd"], home, temp]
-            self._hidden[origin.pid] = plan.hidden(origin.environment, needed)
+            self._hidden[origin] = plan.hidden(origin.environment, needed)
         orders = {
             "level": level,
             "network": self.network,
             "folder": folder,
             "temp": temp,
             "overlaid": [wishes["cwd"], home, temp, "/tmp", "/dev/shm"],
-            "hidden": self._hidden[origin.pid],
+            "hidden": self._hidden[origin],
             "secrets": plan.SECRETS,
             "scratch": plan.scratch_path(),
             "limits": asdict(plan.LIMITS),
             **wishes,
-            **self._sources,
         }
         shadow = ProcessShadow(orders, plan.LIMITS, self.permit, self.seconds)
         try:
@@ -160,7 +160,7 @@ class Jailer:
             try:
                 address = listener.getsockname()
                 address = address.decode() if isinstance(address, bytes) else address
-                await shadow.call("jail.test", path=canary, address=address)
+                await shadow.call("jail.requests.test", path=canary, address=address)
                 if os.path.exists(canary):
                     raise NoJail("it let a write through")
             finally:

@@ -56,6 +56,7 @@ def hidden(environment: Mapping[str, str], needed: Sequence[str]) -> list[str]:
     places += [paths.jupyter_runtime_dir(), paths.jupyter_config_dir(), *_SERVICES]
     places += [os.path.join(paths.jupyter_config_dir(), "notebook_agent")]
     places += [os.path.join(paths.jupyter_data_dir(), "notebook_agent")]
+    places += [os.environ.get("XDG_RUNTIME_DIR", "")]
     places += [value for name, value in environment.items() if name not in ("HOME", "TMPDIR")]
     found = {os.path.realpath(place) for place in places if os.path.exists(place)}
     found = {place for place in found if not any(within(path, place) for path in needed)}

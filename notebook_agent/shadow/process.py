@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from ..errors import ProbeFailed, ShadowUnavailable
 from ..failure import Error, Failure
-from ..kernel.jail.view import within
+from ..kernel.jail.view import remove, within
 from ..live import probe
 from ..live.kernel import LiveKernel
 from ..proposal import Effect
@@ -118,12 +118,14 @@ class ProcessShadow:
         return _error(await self.call("frames.last_error"))
 
     async def write_file(self, path: str, text: str) -> None:
-        await self.call("jail.write_file", path=path, text=text)
+        await self.call("jail.requests.write_file", path=path, text=text)
 
     async def effects(self) -> tuple[Effect, ...]:
-        changes = await self.call("jail.changes")
-        found = (_effect(*change, self._plan) for change in sorted(changes, key=lambda c: c[1]))
-        return tuple(dict.fromkeys(effect for effect in found if effect))
+        changes = await self.call("jail.requests.changes")
+        found = (_effect(kind, path, stamp, self._plan) for kind, path, stamp in changes)
+        return tuple(
+            sorted(set(filter(None, found)), key=lambda effect: (effect.detail, effect.kind))
+        )
 
     async def close(self) -> None:
         """Returns once the keeper has killed every process and removed every file."""
@@ -135,6 +137,8 @@ class ProcessShadow:
                 async with asyncio.timeout(10):
                     while True:
                         await self._lifeline.receive()
+            for path in filter(os.path.exists, (self._plan["scratch"], self.exchange)):
+                await asyncio.to_thread(remove, path)  # The keeper was killed.
         finally:
             for end in (self._channel, self._lifeline, *self._theirs):
                 end.close()
@@ -154,7 +158,7 @@ class ProcessShadow:
         while not self._ended:
             ticks += 1
             breach = watch.memory()
-            if not breach and ticks % _TICKS_PER_SURVEY == 0:
+            if not breach and (ticks % _TICKS_PER_SURVEY == 0 or watch.crowded()):
                 breach = await asyncio.to_thread(watch.processes)
             if breach:
                 self._end(breach)

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-import os
+import re
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
+from ..kernel.jail import linux
 from ..kernel.jail.view import walk
 from ..result import Result
 from .plan import Limits
 
 _CGROUPS = Path("/sys/fs/cgroup")
 _LEAST_SPARE = 256 * 2**20
+_BUSY = re.compile("running|sleep|poll|select|sk_wait|inet|tcp|woken")
 _NO_MEMORY = Result(
     "limit",
     why="The trial was stopped before it left the kernel short of memory. "
@@ -25,11 +28,11 @@ _TOO_MANY = Result("limit", why="This code starts more processes than a trial ma
 _NO_DISK = Result("limit", why="This code writes more than a trial has room for.")
 
 
-def headroom(pid: int) -> tuple[int, int]:
-    """The free bytes and the total, of the machine or of the tightest container around `pid`."""
+def headroom(cgroups: list[tuple[Path, str, str]]) -> tuple[int, int]:
+    """The free bytes and the total, of the machine or of the tightest container."""
     machine = psutil.virtual_memory()
     found = [(machine.available, machine.total)]
-    for folder, limit_file, used_file in _cgroups(pid):
+    for folder, limit_file, used_file in cgroups:
         with suppress(OSError, ValueError):  # "max" is no limit.
             limit = int((folder / limit_file).read_text())
             if limit < machine.total:
@@ -63,34 +66,41 @@ class Watch:
         self._keeper = keeper
         self._limits = limits
         self._scratch = scratch
-        self._free = headroom(keeper)[0]
+        self._cgroups = _cgroups(keeper)
+        self._free = headroom(self._cgroups)[0]
+        self._threads = _threads()
         self._cpu = 0.0
         self._looked = self._moved = time.monotonic()
 
     def memory(self) -> Result | None:
         """Cheap enough to ask many times a second."""
-        free, total = headroom(self._keeper)
+        free, total = headroom(self._cgroups)
         spare = min(max(_LEAST_SPARE, total // 20), total // 5)
         # On a machine that was nearly full already, a trial still gets half of what was left.
         self._free = max(self._free, free)
         return _NO_MEMORY if free < min(spare, self._free // 2) else None
 
+    def crowded(self) -> bool:
+        """Whether so many processes have appeared that the next count should not wait."""
+        return _threads() - self._threads > self._limits.processes
+
     def processes(self) -> Result | None:
         """Also notes whether anything has moved."""
+        self._threads = _threads()
         try:
             family = psutil.Process(self._keeper).children(recursive=True)
         except psutil.Error:
             return None
         if len(family) > self._limits.processes:
             return _TOO_MANY
-        cpu, size, waiting = 0.0, 0, True
+        cpu, size, waits = 0.0, 0, []
         for process in family:
             with suppress(psutil.Error, OSError):
                 cpu += sum(process.cpu_times()[:2])
-                waiting = waiting and _only_waits(process.pid)
+                waits += _waits(process.pid)
                 size += process.memory_full_info().uss if self._limits.memory else 0
         now = time.monotonic()
-        if not waiting or abs(cpu - self._cpu) > 0.1 * (now - self._looked):
+        if not _only_on_locks(waits) or abs(cpu - self._cpu) > 0.1 * (now - self._looked):
             self._moved = now
         self._cpu, self._looked = cpu, now
         if self._limits.memory and size > self._limits.memory:
@@ -108,15 +118,26 @@ class Watch:
         return self._looked - self._moved
 
 
-def _only_waits(pid: int) -> bool:
-    """Whether no thread computes, sleeps on a timer or waits for the disk."""
-    for thread in os.listdir(f"/proc/{pid}/task") if os.path.isdir("/proc/self") else ():
-        folder = Path(f"/proc/{pid}/task/{thread}")
-        if (folder / "stat").read_bytes().rpartition(b")")[2].split()[0] in (b"R", b"D"):
-            return False
-        if any(word in (folder / "wchan").read_text() for word in ("sleep", "poll", "select")):
-            return False
-    return os.path.isdir("/proc/self")
+def _waits(pid: int) -> list[str]:
+    """Where in the system each thread waits. Only Linux tells."""
+    if sys.platform != "linux":
+        return ["0"]
+    waits = []
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        state = (thread / "stat").read_bytes().rpartition(b")")[2].split()[0]
+        if state not in (b"Z", b"X"):
+            waits.append((thread / "wchan").read_text() if state == b"S" else "running")
+    return waits
+
+
+def _only_on_locks(waits: list[str]) -> bool:
+    """A thread that computes, sleeps or waits for a server is busy, and no sign of a deadlock."""
+    on_lock = any("futex" in wait or wait == "0" for wait in waits)
+    return on_lock and not any(_BUSY.search(wait) for wait in waits)
+
+
+def _threads() -> int:
+    return linux.threads() if sys.platform == "linux" else 0
 
 
 def _size(folder: str) -> int:

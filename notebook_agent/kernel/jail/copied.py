@@ -29,6 +29,7 @@ def make(view: View, largest: int) -> None:
     _link_neighbours(view.folder, tree)
     view.layers[view.folder], view.copied = copy, True
     waiting = collections.deque([view.folder])
+    device = os.stat(view.folder).st_dev
     entries, room = 0, {False: _MOST_BYTES, True: largest}
     while waiting:
         folder = waiting.popleft()
@@ -40,6 +41,7 @@ def make(view: View, largest: int) -> None:
             with contextlib.suppress(OSError):
                 status = entry.stat(follow_symlinks=False)
                 wanted = entries < _MOST_ENTRIES and not within(view.private, entry.path)
+                wanted = wanted and (status.st_dev == device or not entry.is_dir())
                 is_database = entry.name.endswith(_DATABASES)
                 if stat.S_ISDIR(status.st_mode) and wanted and entry.name not in _LINKED:
                     os.mkdir(target)

@@ -7,7 +7,7 @@ import os
 import sys
 from typing import Any
 
-from .view import within
+from .view import path_of, within
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 # For each event, where its paths are, and where their folder descriptors are.
@@ -74,19 +74,11 @@ def install(writable: list[str], hidden: list[str], readable: list[str], network
 def _real(path: Any, folder: int | None, follow: bool) -> str:
     name = os.fsdecode(path)
     if folder is not None and folder >= 0:
-        name = os.path.join(_path_of(folder), name)
+        name = os.path.join(path_of(folder), name)
     if follow:
         return os.path.realpath(name)
     parent, last = os.path.split(name.rstrip("/"))
     return os.path.normpath(os.path.join(os.path.realpath(parent), last))
-
-
-def _path_of(descriptor: int) -> str:
-    if sys.platform == "darwin":
-        import fcntl
-
-        return os.fsdecode(fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0"))
-    return os.readlink(f"/proc/self/fd/{descriptor}")
 
 
 def _is_ours(pid: int, session: int) -> bool:

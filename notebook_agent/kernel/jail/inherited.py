@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import fcntl
-import gc
-import mmap
 import os
 import socket
 import stat
 import sys
 import tempfile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from . import linux
-from .view import View
+from . import databases, memory
+from .view import View, path_of, within
 
-_FIXED = 0x10
 _KEPT_FLAGS = os.O_ACCMODE | os.O_APPEND
 _HARMLESS = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
+_LARGEST_MAPPED_COPY = 32 * 2**20
 
 
 class _File(NamedTuple):
@@ -30,207 +27,134 @@ class _File(NamedTuple):
     status: os.stat_result
 
 
-class _Mapping(NamedTuple):
-    start: int
-    size: int
-    protection: int
-    offset: int
-    inode: int
-    path: str
-
-
 class Inherited:
     def __init__(self) -> None:
         self.files: list[_File] = []
-        self.mappings: list[_Mapping] = []
-        self.libraries: list[str] = []
-        self.connections = 0
+        self.connections: list[int] = []
+        self.mappings: list[memory.Mapping] = []
+        self.openmp: list[str] = []
+
+    def descriptor(self, path: str) -> int | None:
+        return next((file.number for file in self.files if file.path == path), None)
+
+    def has_database(self) -> bool:
+        return any(
+            file.flags
+            and stat.S_ISREG(file.status.st_mode)
+            and os.pread(file.number, 15, 0) in (b"SQLite format 3", b"")
+            for file in self.files
+        )
 
 
-def let_go(keep: set[int]) -> Inherited:
+def let_go(keep: set[int], silence: set[int] | None = None) -> Inherited:
     """Stop sharing anything with the parent, and note what `restore` should give back."""
     held = Inherited()
-    cut_descriptors(held, keep)
+    cut_descriptors(held, keep, {0, 1, 2, *(silence or ())})
     if sys.platform == "linux":
-        unshare_memory(held)
-    if any(_is_users_database(file) for file in held.files):
-        _journal_in_memory()
+        held.mappings, held.openmp = memory.survey()
+        for mapping in held.mappings:
+            memory.make_private(mapping, held.descriptor(mapping.path))
     return held
 
 
-def cut_descriptors(held: Inherited, keep: set[int]) -> None:
+def cut_descriptors(held: Inherited, keep: set[int], silence: set[int]) -> None:
     """Numbers stay taken: a closed one would be reused, and an old object would write to it."""
-    numbers = [int(name) for name in os.listdir("/dev/fd")]
     statuses = {}
-    for number in numbers:
+    for number in map(int, os.listdir("/dev/fd")):
         with contextlib.suppress(OSError):
             statuses[number] = os.fstat(number)
     dead, peer = socket.socketpair()
     peer.close()
-    null = os.open(os.devnull, os.O_RDWR)
-    for number, status in statuses.items():
-        if number in keep:
-            continue
-        if number <= 2:
-            _replace(number, null)
-        elif stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode):
-            _reopen(held, number, status, dead.fileno())
-        elif stat.S_ISCHR(status.st_mode) and _path(number) in _HARMLESS:
-            held.files.append(_File(number, _path(number), os.O_RDWR, 0, status))
-        else:
-            held.connections += stat.S_ISSOCK(status.st_mode)
-            _replace(number, dead.fileno())
-    dead.close()
-    os.close(null)
+    with dead, open(os.devnull, "r+b", buffering=0) as null:
+        for number, status in statuses.items():
+            if number in keep:
+                continue
+            is_file = stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)
+            path = path_of(number) if is_file or stat.S_ISCHR(status.st_mode) else ""
+            if number in silence or databases.is_shells_own(path):
+                _replace(number, null.fileno())
+                path = os.devnull
+            if path in _HARMLESS:
+                held.files.append(_File(number, path, os.O_RDWR, 0, os.fstat(number)))
+            elif not (is_file and _reopen(held, number, path, status)):
+                if stat.S_ISSOCK(status.st_mode) and _leads_away(number):
+                    held.connections.append(number)
+                _replace(number, dead.fileno())
 
 
-def _path(number: int) -> str:
-    if sys.platform == "darwin":
-        return os.fsdecode(fcntl.fcntl(number, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0"))
-    return os.readlink(f"/proc/self/fd/{number}")
+def _leads_away(number: int) -> bool:
+    """A socket to a server, rather than an event loop's pair."""
+    with contextlib.suppress(OSError):
+        end = socket.socket(fileno=number)
+        try:
+            return bool(end.getpeername())
+        finally:
+            end.detach()
+    return False
 
 
-def _reopen(held: Inherited, number: int, status: os.stat_result, dead: int) -> None:
+def _reopen(held: Inherited, number: int, path: str, status: os.stat_result) -> bool:
     """Opening it anew gives an offset of its own, and holds none of the parent's locks."""
     try:
-        path = _path(number)
         flags = fcntl.fcntl(number, fcntl.F_GETFL) & _KEPT_FLAGS
         offset = os.lseek(number, 0, os.SEEK_CUR) if stat.S_ISREG(status.st_mode) else 0
         own = os.open(f"/proc/self/fd/{number}" if sys.platform == "linux" else path, os.O_RDONLY)
     except OSError:
-        _replace(number, dead)
-        return
-    with contextlib.suppress(OSError):
-        os.lseek(own, offset, os.SEEK_SET)
+        return False
     _replace(number, own)
     os.close(own)
     held.files.append(_File(number, path, flags, offset, status))
+    return True
 
 
 def _replace(number: int, source: int) -> None:
     os.dup2(source, number, inheritable=number <= 2)
 
 
-def unshare_memory(held: Inherited) -> None:
-    with open("/proc/self/maps", "rb") as file:
-        lines = file.read().splitlines()
-    for line in lines:
-        if b"omp" in line and b".so" in line:
-            held.libraries.append(os.fsdecode(line.split(None, 5)[5]))
-        if line[line.index(b" ") + 4] != ord("s"):
-            continue
-        addresses, mode, offset, _, inode, *name = line.split(None, 5)
-        start, end = (int(part, 16) for part in addresses.split(b"-"))
-        protection = sum(bit for bit, letter in zip((1, 2, 4), mode) if letter != ord("-"))
-        path = os.fsdecode(name[0]) if name else ""
-        mapping = _Mapping(start, end - start, protection, int(offset, 16), int(inode), path)
-        if _map_privately(mapping, held):
-            held.mappings.append(mapping)
-            continue
-        # Memory with no file behind it. A device's is not even read.
-        is_device = path.startswith(("/dev/", "anon_inode")) and "(deleted)" not in path
-        data = ctypes.string_at(start, end - start) if protection & 1 and not is_device else b""
-        _map(mapping._replace(protection=3, offset=0), mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS, -1)
-        ctypes.memmove(start, data, len(data))
-
-
-def _map_privately(mapping: _Mapping, held: Inherited) -> bool:
-    """Copy on write, so that a mapped file of any size costs nothing."""
-    for file in held.files:
-        if (file.path, file.status.st_ino) == (mapping.path, mapping.inode):
-            _map(mapping, mmap.MAP_PRIVATE | 0x4000, file.number)  # MAP_NORESERVE
-            return True
-    if not os.path.isfile(mapping.path):
-        return False
-    with open(mapping.path, "rb") as opened:
-        _map(mapping, mmap.MAP_PRIVATE | 0x4000, opened.fileno())
-    return True
-
-
-def _map(mapping: _Mapping, flags: int, descriptor: int) -> None:
-    function = linux.libc.mmap
-    function.restype, function.argtypes = ctypes.c_long, [ctypes.c_long] * 6
-    place = (mapping.start, mapping.size, mapping.protection, flags | _FIXED)
-    if function(*place, descriptor, mapping.offset) != mapping.start:
-        raise OSError(ctypes.get_errno(), f"{mapping.path} could not be made private")
-
-
-def _is_shells_own(file: _File) -> bool:
-    return os.path.basename(file.path).startswith("history.sqlite")
-
-
-def _is_users_database(file: _File) -> bool:
-    if not file.flags or _is_shells_own(file) or not stat.S_ISREG(file.status.st_mode):
-        return False
-    return os.pread(file.number, 15, 0) in (b"SQLite format 3", b"")
-
-
-def _journal_in_memory() -> None:
-    """SQLite makes its journal by path, and refuses to once the file there is another one."""
-    sqlite: Any = sys.modules.get("sqlite3")
-    if sqlite is None:
-        return
-    gc.unfreeze()
-    # Connections refer to their class, and looking for that writes to no object's memory.
-    kinds = (sqlite.Connection, *sqlite.Connection.__subclasses__())
-    objects = gc.get_referrers(*kinds) if sys.version_info >= (3, 10) else _named_values()
-    gc.freeze()
-    _connections[:] = [found for found in objects if issubclass(type(found), sqlite.Connection)]
-
-
-def _named_values() -> list[Any]:
-    return list(vars(sys.modules["__main__"]).values())
-
-
-_connections: list[Any] = []
-
-
 def restore(held: Inherited, view: View, largest: int) -> None:
     """In the jail: open each file again in the private view, where it may be written."""
-    view.connections = held.connections
-    copies: dict[tuple[int, int], str] = {}
+    copies: dict[str, str] = {}
     for file in held.files:
-        identity = (file.status.st_dev, file.status.st_ino)
+        mapped = any(mapping.path == file.path for mapping in held.mappings)
         try:
-            if _is_shells_own(file):
-                raise PermissionError
-            if identity not in copies:
-                copies[identity] = _private_path(file, view, largest, held)
-            flags = os.O_RDONLY if file.path in view.read_only else file.flags
-            own = os.open(copies[identity], flags)
-            if stat.S_ISREG(file.status.st_mode):
+            if file.path not in copies:
+                most = min(largest, _LARGEST_MAPPED_COPY) if mapped else largest
+                copies[file.path] = _private_path(file, view, most, held)
+            own = os.open(copies[file.path], 0 if file.path in view.read_only else file.flags)
+            if file.offset:
                 os.lseek(own, file.offset, os.SEEK_SET)
         except OSError:
             # The old descriptor is a way to the real disk, around the read-only mounts.
+            view.read_only.append(file.path)
             own = os.open(os.devnull, os.O_RDONLY)
         _replace(file.number, own)
         os.close(own)
-        if file.flags:
+        if file.flags and file.path not in (*view.read_only, *_HARMLESS):
             view.settle(file.path)
-    for mapping in held.mappings:
-        for file in held.files:
-            if file.path == mapping.path and file.flags and file.path not in view.read_only:
+            for mapping in (mapping for mapping in held.mappings if mapping.path == file.path):
                 with contextlib.suppress(OSError):
-                    _map(mapping, mmap.MAP_SHARED, file.number)
-                break
-    for connection in _connections:
-        with contextlib.suppress(Exception):
-            _keep_journal_private(connection)
+                    memory.share_with(mapping, file.number)
+    if held.connections:
+        _set_tripwire(held.connections, view)
 
 
-def _keep_journal_private(connection: Any) -> None:
-    for _, name, path in connection.execute("PRAGMA database_list").fetchall():
-        pragma = 'PRAGMA "{}".journal_mode'.format(name.replace('"', '""'))
-        is_ours = os.path.basename(path) == "history.sqlite"
-        if path and not is_ours and connection.execute(pragma).fetchone()[0] != "wal":
-            connection.execute(f"{pragma}=MEMORY").fetchall()
+def _set_tripwire(connections: list[int], view: View) -> None:
+    """To the cell, each server has hung up. What the cell sends shows that it wanted one."""
+    stand_in, view.tripwire = socket.socketpair()
+    view.connections = [*connections, view.tripwire.fileno()]
+    view.tripwire.shutdown(socket.SHUT_WR)
+    view.tripwire.setblocking(False)
+    with stand_in:
+        stand_in.setblocking(False)
+        for number in connections:
+            _replace(number, stand_in.fileno())
 
 
 def _private_path(file: _File, view: View, largest: int, held: Inherited) -> str:
     path = view.path(file.path)
     if not stat.S_ISREG(file.status.st_mode):
         return path
-    hidden = any((file.path + "/").startswith(secret + "/") for secret in view.hidden)
+    hidden = any(within(file.path, secret) for secret in view.hidden)
     named = file.status.st_nlink > 0 and os.path.exists(path) and not hidden
     written = any(other.flags for other in held.files if other.path == file.path)
     if named and not written:

@@ -50,6 +50,12 @@ def children(pid: int) -> list[int]:
     return found
 
 
+def threads() -> int:
+    """How many the whole machine has."""
+    with open("/proc/loadavg", "rb", buffering=0) as file:
+        return int(file.read().split()[3].partition(b"/")[2])
+
+
 def write(path: str, text: str) -> None:
     descriptor = os.open(path, os.O_WRONLY)
     try:

@@ -12,7 +12,7 @@ from . import linux
 from .view import View, within
 
 _USER, _MOUNT, _IPC, _PID, _NETWORK = 0x10000000, 0x20000, 0x8000000, 0x20000000, 0x40000000
-_READ_ONLY, _NO_SUID, _NO_DEVICES, _REMOUNT, _BIND = 1, 2, 4, 32, 4096
+_READ_ONLY, _NO_SUID, _NO_DEVICES, _BIND = 1, 2, 4, 4096
 _RECURSIVE, _PRIVATE = 0x4000, 0x40000
 _MOUNT_SETATTR = 442
 _DEVICES = ("null", "zero", "full", "random", "urandom")
@@ -43,21 +43,20 @@ def build(view: View, plan: dict[str, Any]) -> None:
     held = {path: os.open(path, os.O_PATH) for path in paths}
     try:
         source = {path: f"/proc/self/fd/{descriptor}" for path, descriptor in held.items()}
+        modes = {root: _mode(root) for root in roots}
         make_read_only()
         _new_devices(source, plan["limits"]["disk"])
         view.private = PRIVATE
         for number, root in enumerate(roots):
             with contextlib.suppress(OSError):  # Then it stays read-only.
-                view.layers[root] = _overlay(root, source[root], f"{PRIVATE}/{number}")
-        hide(view.hidden)
+                view.layers[root] = _overlay(root, source[root], f"{PRIVATE}/{number}", modes[root])
+        hide(view.hidden, shared)
         for path in shared:
             if not os.path.exists(path):
                 os.makedirs(path)
             _mount(source[path], path, "", _BIND)
         if plan["exchange"]:
             _set_read_only(plan["exchange"], False)
-        for path in filter(os.path.isdir, view.hidden):
-            _mount("", path, "", _REMOUNT | _BIND | _READ_ONLY)
     finally:
         for descriptor in held.values():
             os.close(descriptor)
@@ -69,10 +68,11 @@ def make_read_only() -> None:
     _set_read_only("/", True)
 
 
-def hide(paths: list[str]) -> None:
+def hide(paths: list[str], shared: list[str]) -> None:
     for path in paths:
         if os.path.isdir(path):
-            _mount("tmpfs", path, "tmpfs", 0, "size=4k")
+            has_exception = any(within(inner, path) for inner in shared)
+            _mount("tmpfs", path, "tmpfs", 0 if has_exception else _READ_ONLY, "size=4k")
         elif os.path.exists(path):
             _mount("/dev/null", path, "", _BIND)
 
@@ -97,7 +97,7 @@ def _roots(folders: list[str]) -> list[str]:
         # Only one's own: a copy-up fails under a folder whose owner the namespace cannot name.
         while whole(parent := os.path.dirname(folder)) and _owned(parent) and parent != folder:
             folder = parent
-        if whole(folder) and folder not in roots:
+        if whole(folder) and folder not in roots and not os.statvfs(folder).f_flag & os.ST_RDONLY:
             roots.append(folder)
     return sorted(roots, key=len) if os.geteuid() else _outermost(roots)
 
@@ -127,11 +127,16 @@ def _new_devices(source: dict[str, str], size: int) -> None:
         os.symlink(f"/proc/self/fd/{number}", f"/dev/{name}")
 
 
-def _overlay(root: str, lower: str, place: str) -> str:
+def _mode(folder: str) -> int:
+    """The overlay's top belongs to this user, who must not gain the right to write there."""
+    return os.stat(folder).st_mode & 0o7077 | (0o700 if os.access(folder, os.W_OK) else 0o500)
+
+
+def _overlay(root: str, lower: str, place: str, mode: int) -> str:
     upper, work = f"{place}/upper", f"{place}/work"
     for folder in (place, upper, work):
         os.mkdir(folder)
-    os.chmod(upper, os.stat(lower).st_mode & 0o7777 | (0o700 if os.access(lower, os.R_OK) else 0))
+    os.chmod(upper, mode)
     os.makedirs(root, exist_ok=True)
     options = f"lowerdir={lower},upperdir={upper},workdir={work},userxattr"
     _mount("overlay", root, "overlay", 0, options)

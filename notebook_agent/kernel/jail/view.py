@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import os
+import shutil
+import socket
 import stat
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +16,14 @@ Stamp = tuple[int, int]
 
 def within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(os.path.join(folder, ""))
+
+
+def path_of(descriptor: int) -> str:
+    if sys.platform == "darwin":
+        import fcntl
+
+        return os.fsdecode(fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0"))
+    return os.readlink(f"/proc/self/fd/{descriptor}")
 
 
 def walk(folder: str) -> Iterator[tuple[str, os.stat_result]]:
@@ -25,7 +36,23 @@ def walk(folder: str) -> Iterator[tuple[str, os.stat_result]]:
                 yield from walk(entry.path)
 
 
+def remove(path: str) -> None:
+    """Remove a tree even where its folders were made read-only, following no link."""
+    shutil.rmtree(path, ignore_errors=True)
+    if os.path.isdir(path) and not os.path.islink(path):
+        os.chmod(path, 0o700)
+        for folder, names, _ in os.walk(path):
+            for inner in (os.path.join(folder, name) for name in names):
+                if not os.path.islink(inner):
+                    with contextlib.suppress(OSError):
+                        os.chmod(inner, 0o700)
+        shutil.rmtree(path, ignore_errors=True)
+
+
 class View:
+    current: View
+    """This process's, once it is in a jail."""
+
     def __init__(self, plan: dict[str, Any]) -> None:
         self.level: str = plan["level"]
         self.folder: str = plan["folder"]
@@ -41,7 +68,9 @@ class View:
         """Files in the layers that no run put there."""
         self.read_only: list[str] = []
         """Open files too large to copy."""
-        self.connections = 0
+        self.connections: list[int] = []
+        self.tripwire: socket.socket | None = None
+        """Receives what is sent on the connections that the kernel had open."""
         self.frozen = False
 
     def path(self, real: str) -> str:
@@ -61,6 +90,14 @@ class View:
                 with contextlib.suppress(OSError):
                     status = os.lstat(path)
                     self.stamps[path] = (status.st_size, status.st_mtime_ns)
+
+    def tripped(self) -> bool:
+        """Whether anything was sent on a connection since this was last asked."""
+        sent = False
+        with contextlib.suppress(OSError):
+            while self.tripwire and self.tripwire.recv(2**20):
+                sent = True
+        return sent
 
     def changes(self) -> list[tuple[str, str, Stamp | None]]:
         """`write` or `delete`, the real path, and the size and time of what was written."""

@@ -1,0 +1,117 @@
+"""The jail, as a process puts itself in it. The server's plan says which level, and the caps."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import resource
+import signal
+import sys
+import tempfile
+from typing import Any
+
+from . import copied, databases, guard, inherited, landlock, linux, namespaces, sandbox, seccomp
+from .view import View
+
+_THREADS_EACH = 32
+_LARGEST_QUERY_COPY = 16 * 2**20
+
+
+def prepare(plan: dict[str, Any]) -> None:
+    """In the keeper, before it forks the worker."""
+    if plan["exchange"]:
+        os.mkdir(plan["exchange"], 0o700)
+    if plan["level"] == "namespaces":
+        namespaces.unshare(plan["network"])
+        return
+    os.mkdir(plan["scratch"], 0o700)
+    if sys.platform == "linux":
+        linux.prctl(linux.SET_CHILD_SUBREAPER, 1)
+
+
+def enter(plan: dict[str, Any], held: inherited.Inherited) -> View:
+    """In the worker. Raises OSError if the system does not offer the level."""
+    view = View(plan)
+    View.current = view
+    os.setsid()
+    limit(plan["limits"])
+    forget_keys(plan["secrets"])
+    if view.level == "namespaces":
+        namespaces.build(view, plan)
+    if not view.writable(view.folder):
+        copied.make(view, plan["limits"]["copy"])
+    if not view.writable(os.path.realpath(tempfile.tempdir or plan["temp"])) or view.copied:
+        _new_temporary_folder(view, "tmp")
+    os.chdir(view.path(plan["cwd"]))
+    inherited.restore(held, view, plan["limits"]["copy"])
+    sys.dont_write_bytecode = True
+    confine(view, plan)
+    databases.keep_journals_private(view)
+    if sys.platform == "linux":
+        linux.prctl(linux.SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+    return view
+
+
+def limit(limits: dict[str, int]) -> None:
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            linux.write("/proc/self/oom_score_adj", "1000")
+    caps = {resource.RLIMIT_CORE: 0, resource.RLIMIT_FSIZE: limits["disk"]}
+    if sys.platform == "linux":
+        # This counts all of the user's threads, so it only slows a runaway for the server to end.
+        caps[resource.RLIMIT_NPROC] = linux.threads() + _THREADS_EACH * limits["processes"]
+    for kind, most in caps.items():
+        soft = resource.getrlimit(kind)[0]
+        most = most if soft == resource.RLIM_INFINITY else min(most, soft)
+        resource.setrlimit(kind, (most, most))
+
+
+def forget_keys(names: list[str]) -> None:
+    for name in names:
+        os.environ.pop(name, None)
+    if sys.platform == "linux":
+        # /proc/self/environ shows the block that the process started with.
+        with open("/proc/self/stat", "rb") as file:
+            start, end = map(int, file.read().rpartition(b")")[2].split()[47:49])
+        linux.blank_variables(start, end, names)
+
+
+def confine(view: View, plan: dict[str, Any]) -> None:
+    writable = [view.private, *landlock.DEVICES, *filter(None, [plan["exchange"]])]
+    if plan["terminals"]:
+        writable += ["/dev/ptmx", "/dev/pts", "/dev/tty"]
+    paths = (writable, view.hidden, plan["readable"])
+    if view.level == "guard":
+        guard.install(*paths, plan["network"])
+    elif view.level == "sandbox-exec":
+        sandbox.enter(sandbox.profile(*paths, plan["network"]))
+    else:
+        linux.drop_privileges()
+        rules = {**seccomp.escapes(), **({} if plan["network"] else seccomp.sockets())}
+        if view.level == "landlock":
+            landlock.restrict(*paths)
+            rules.update({**seccomp.metadata(), **seccomp.neighbours(landlock.version())})
+        elif landlock.version() >= 2:
+            # A read-only mount still lets a named pipe or a device be written.
+            landlock.restrict([*writable, "/dev", *view.layers], [])
+        seccomp.install(rules)
+
+
+def freeze(name: str, keep: set[int]) -> None:
+    """In a throwaway fork of a worker: leave even the worker's private files as they are."""
+    view = View.current
+    view.private = _new_temporary_folder(view, name)
+    view.layers, view.copied, view.frozen = {}, False, True
+    inherited.restore(inherited.let_go({*keep, *view.connections}), view, _LARGEST_QUERY_COPY)
+    writable = [view.private, *landlock.DEVICES]
+    if view.level in ("namespaces", "landlock") and landlock.version():
+        landlock.restrict(writable, [])
+    else:
+        guard.install(writable, [], [], True)
+
+
+def _new_temporary_folder(view: View, name: str) -> str:
+    folder = os.path.join(view.private, name)
+    os.mkdir(folder)
+    os.environ["TMPDIR"] = os.environ["JOBLIB_TEMP_FOLDER"] = tempfile.tempdir = folder
+    return folder

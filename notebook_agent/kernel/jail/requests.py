@@ -1,0 +1,52 @@
+"""What the server asks of a shadow's jail."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.util
+import linecache
+import os
+import socket
+from typing import Any
+
+from . import copied
+from .view import View, within
+
+
+def test(path: str, address: Any) -> None:
+    """Try a write and a connection. The server looks for itself whether either arrived."""
+    with contextlib.suppress(OSError):
+        os.close(os.open(path, os.O_WRONLY | os.O_CREAT))
+        View.current.settle(path)
+    family = socket.AF_UNIX if isinstance(address, str) else socket.AF_INET
+    with contextlib.suppress(OSError), socket.socket(family) as attempt:
+        attempt.settimeout(1)
+        attempt.connect(address if isinstance(address, str) else tuple(address))
+
+
+def write_file(path: str, text: str) -> None:
+    view = View.current
+    real = os.path.normpath(os.path.join(view.folder, path))
+    if not within(real, view.folder):
+        raise ValueError(f"{path} is outside the notebook's folder")
+    target = view.path(real)
+    if view.copied:
+        copied.make_own(view, real)
+    os.makedirs(os.path.dirname(target), exist_ok=True)
+    with open(target, "w", encoding="utf-8", newline="") as file:
+        file.write(text)
+    view.settle(real)
+    if real.endswith(".py"):
+        _forget_compiled(target)
+
+
+def _forget_compiled(path: str) -> None:
+    """Cached code is trusted if the size and the second are the same, as after a small edit."""
+    with contextlib.suppress(OSError, NotImplementedError):
+        os.remove(importlib.util.cache_from_source(path))
+    importlib.invalidate_caches()
+    linecache.checkcache(path)
+
+
+def changes() -> Any:
+    return View.current.changes()
