@@ -52,7 +52,8 @@ class _Collector:
         """Take in what native code and other processes wrote."""
         for name, descriptor in self.files.items():
             if size := os.fstat(descriptor).st_size:
-                data = os.pread(descriptor, min(size, self.limit), 0)
+                os.lseek(descriptor, 0, os.SEEK_SET)
+                data = os.read(descriptor, min(size, self.limit))
                 os.ftruncate(descriptor, 0)
                 self.text(name, codecs.decode(data, "utf-8", "replace"))
 

@@ -6,6 +6,7 @@ import contextlib
 import gc
 import importlib
 import os
+import resource  # noqa: F401 - imported once here, rather than by each shadow
 import select
 import socket
 

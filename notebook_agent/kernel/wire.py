@@ -22,9 +22,10 @@ def send(channel: socket.socket, message: Message) -> None:
 def receive(channel: socket.socket) -> Message:
     """The next message, with any descriptors under `fds`. Raises EOFError when there is none."""
     fds = array.array("i")
-    head, extras, _, _ = channel.recvmsg(4, socket.CMSG_SPACE(8 * fds.itemsize))
-    for _, _, data in extras:
-        fds.frombytes(data)
+    head = b""
+    if hasattr(channel, "recvmsg"):
+        head, extras, _, _ = channel.recvmsg(4, socket.CMSG_SPACE(8 * fds.itemsize))
+        fds.frombytes(b"".join(data for _, _, data in extras))
     head += _exactly(channel, 4 - len(head))
     message: Message = json.loads(_exactly(channel, int.from_bytes(head, "big")))
     if fds:

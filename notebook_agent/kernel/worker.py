@@ -48,7 +48,7 @@ async def _serve(channel: socket.socket, view: View) -> None:
                 reply = loader.answer(request)
         elif "run" in request:
             reply = await cells.execute(request["run"], request["cell_id"])
-        elif request["fork"]:
+        elif request["fork"] and hasattr(os, "fork"):
             reply = _inspect_in_fork(request["inspect"], channel, view)
         else:
             reply = await cells.inspect(request["inspect"])

@@ -41,6 +41,7 @@ def reached_from(module: str) -> dict[str, str]:
                 found[key] = source(key)
                 for dots, inner, names in _IMPORT.findall(found[key]):
                     base = [*key.split(".")[: -len(dots)], *filter(None, inner.split("."))]
+                    waiting.append(".".join(base))
                     waiting += [".".join([*base, name]) for name in re.findall(r"\w+", names)]
     return found
 

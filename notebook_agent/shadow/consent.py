@@ -36,6 +36,7 @@ class Consent:
         self._allow = allow
         self._language = language
         self._agreed: bool | None = None
+        self._answers: dict[str, bool] = {}
         self._turn = asyncio.Lock()
 
     async def require(self) -> None:
@@ -56,4 +57,9 @@ class Consent:
         else:
             return True
         async with self._turn:
-            return await self._allow("code", text, source)
+            if author == "model":
+                return await self._allow("code", text, source)
+            # A replay repeats the notebook's own statements for every shadow.
+            if source not in self._answers:
+                self._answers[source] = await self._allow("code", text, source)
+            return self._answers[source]

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import asyncio
 import os
-import socket
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import Any, Literal
 
 from msgspec.structs import asdict
@@ -36,6 +35,7 @@ class Jailer:
         self, failure: Failure, settings: Settings, allow: Allow, network: bool = False
     ) -> None:
         self.network = network
+        self.allow = allow
         self.protection: Level | None = None
         """None until a level has passed its self-check."""
         self._failure, self._settings = failure, settings
@@ -96,7 +96,7 @@ class Jailer:
             try:
                 shadow = await self._start(origin, level, wishes)
                 try:
-                    await self._check(shadow)
+                    await self._check(origin, shadow)
                 except BaseException:
                     await shadow.close()
                     raise
@@ -154,30 +154,14 @@ class Jailer:
             raise
         return shadow
 
-    async def _check(self, shadow: ProcessShadow) -> None:
-        canary = plan.scratch_path()
-        with _listener() as listener:
-            try:
-                address = listener.getsockname()
-                address = address.decode() if isinstance(address, bytes) else address
-                await shadow.call("jail.requests.test", path=canary, address=address)
-                if os.path.exists(canary):
-                    raise NoJail("it let a write through")
-            finally:
-                with suppress(OSError):
-                    os.remove(canary)
-            with suppress(BlockingIOError):
-                listener.accept()[0].close()
-                if not self.network:
-                    raise NoJail("it let a connection through")
-
-
-def _listener() -> socket.socket:
-    try:
-        listener = socket.create_server(("127.0.0.1", 0))
-    except OSError:  # Not even loopback is up.
-        listener = socket.socket(socket.AF_UNIX)
-        listener.bind("")
-        listener.listen()
-    listener.setblocking(False)
-    return listener
+    async def _check(self, origin: Template, shadow: ProcessShadow) -> None:
+        """The template lays the bait and looks at it, since the server may be elsewhere."""
+        bait = await origin.call("jail.requests.lay_bait")
+        try:
+            await shadow.call("jail.requests.try_bait", **bait)
+        finally:
+            taken = await origin.call("jail.requests.bait_taken")
+        if taken["write"]:
+            raise NoJail("it let a write through")
+        if taken["connection"] and not self.network:
+            raise NoJail("it let a connection through")

@@ -77,7 +77,8 @@ class ProcessShadow:
         if "failed" in entered:
             raise NoJail(entered["failed"])
         self.pid, self._keeper = started["pid"], started["keeper"]
-        self._watching = asyncio.create_task(self._keep_watch())
+        if not origin.remote:
+            self._watching = asyncio.create_task(self._keep_watch())
 
     async def run(
         self,

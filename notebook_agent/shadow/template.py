@@ -28,6 +28,9 @@ class CannotFork(ShadowUnavailable):
 
 
 class Template:
+    remote = False
+    """It is on another machine, so its processes cannot be watched from here."""
+
     def __init__(self, channel: Channel, live: bool) -> None:
         self.live = live
         """It is a fork of the user's kernel."""
@@ -111,6 +114,15 @@ def _accept(listener: socket.socket, token: bytes) -> socket.socket:
     raise CannotFork("the kernel did not connect")
 
 
+def program(call: str) -> str:
+    """A script that puts the loader's globals in `names`, then runs `call`."""
+    # The folder is left off the path, so that a `random.py` there is not run outside the jail.
+    return (
+        "import sys\nsys.path[:] = filter(None, sys.path)\n"
+        f"names = {{'__name__': 'builtins'}}\nexec({bundle.source('loader')!r}, names)\n{call}"
+    )
+
+
 @asynccontextmanager
 async def spawn(
     python: str,
@@ -123,17 +135,12 @@ async def spawn(
     if os.name != "posix":
         raise ShadowUnavailable("Trials need Linux or macOS. On Windows, run Jupyter in WSL.")
     ours, theirs = socket.socketpair()
-    # The folder is left off the path at first, so that a `random.py` there is not run unjailed.
-    program = (
-        "import sys\nhere = [p for p in sys.path[:1] if not p]\ndel sys.path[:len(here)]\n"
-        f"names = {{'__name__': 'builtins'}}\nexec({bundle.source('loader')!r}, names)\n"
-        f"names['become_template']({theirs.fileno()})"
-    )
+    text = program(f"names['become_template']({theirs.fileno()})")
     with closing(Channel(ours)) as channel:
         try:
             with theirs:
                 process = subprocess.Popen(
-                    [python, "-c", program],
+                    [python, "-c", text],
                     cwd=cwd or None,
                     env=env,
                     pass_fds=[theirs.fileno()],

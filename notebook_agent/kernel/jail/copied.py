@@ -24,7 +24,7 @@ def make(view: View, largest: int) -> None:
     The copy keeps its place in a tree of links, so that `../data` is still found.
     """
     tree = os.path.join(view.private, "root")
-    copy = tree + view.folder.rstrip("/")
+    copy = tree + os.path.splitdrive(view.folder)[1].rstrip(os.sep)
     os.makedirs(copy)
     _link_neighbours(view.folder, tree)
     view.layers[view.folder], view.copied = copy, True
@@ -74,7 +74,8 @@ def _link_neighbours(folder: str, tree: str) -> None:
         folder, child = os.path.dirname(folder), folder
         for entry in _entries(folder)[:_MOST_ENTRIES] if folder != child else ():
             if entry.path != child:
-                os.symlink(entry.path, tree + entry.path)
+                with contextlib.suppress(OSError):
+                    os.symlink(entry.path, tree + os.path.splitdrive(entry.path)[1])
 
 
 def _move_imports(view: View) -> None:

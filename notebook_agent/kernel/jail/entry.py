@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import resource
 import signal
 import sys
 import tempfile
@@ -33,7 +32,8 @@ def enter(plan: dict[str, Any], held: inherited.Inherited) -> View:
     """In the worker. Raises OSError if the system does not offer the level."""
     view = View(plan)
     View.current = view
-    os.setsid()
+    if hasattr(os, "setsid"):
+        os.setsid()
     limit(plan["limits"])
     forget_keys(plan["secrets"])
     if view.level == "namespaces":
@@ -53,6 +53,10 @@ def enter(plan: dict[str, Any], held: inherited.Inherited) -> View:
 
 
 def limit(limits: dict[str, int]) -> None:
+    try:
+        import resource
+    except ImportError:  # Windows
+        return
     if sys.platform == "linux":
         with contextlib.suppress(OSError):
             linux.write("/proc/self/oom_score_adj", "1000")

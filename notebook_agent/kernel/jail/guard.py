@@ -29,13 +29,13 @@ _LOOKS_UP = ("socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr
 
 
 def install(writable: list[str], hidden: list[str], readable: list[str], network: bool) -> None:
-    group = os.getpgrp()
+    session = os.getpid()
 
     def refuse(path: Any) -> None:
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
 
     def check(path: Any, folder: int | None = None, follow: bool = True) -> None:
-        if not isinstance(path, int):
+        if not isinstance(path, int) and not (follow and path == os.devnull):
             real = _real(path, folder, follow)
             if not any(within(real, allowed) for allowed in writable):
                 refuse(path)
@@ -60,7 +60,7 @@ def install(writable: list[str], hidden: list[str], readable: list[str], network
             if name not in ("", ":memory:") and "mode=ro" not in name and "memory" not in name:
                 check(name[5:].partition("?")[0] if name.startswith("file:") else name)
         elif event in ("os.kill", "os.killpg") and arguments[1]:
-            if not _is_ours(arguments[0], group):
+            if not _is_ours(arguments[0], session):
                 raise PermissionError(errno.EPERM, os.strerror(errno.EPERM))
         elif not network and (
             (event in _SENDS and arguments[1] is not None)
@@ -82,6 +82,8 @@ def _real(path: Any, folder: int | None, follow: bool) -> str:
 
 
 def _is_ours(pid: int, session: int) -> bool:
+    if not hasattr(os, "getsid"):
+        return pid == session
     try:
         return pid == 0 or (pid != -1 and os.getsid(abs(pid)) == session)
     except OSError:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import os
 import socket
 import stat
@@ -14,7 +13,7 @@ from typing import NamedTuple
 from . import databases, memory
 from .view import View, path_of, within
 
-_KEPT_FLAGS = os.O_ACCMODE | os.O_APPEND
+_KEPT_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_APPEND
 _HARMLESS = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
 _LARGEST_MAPPED_COPY = 32 * 2**20
 
@@ -95,6 +94,8 @@ def _leads_away(number: int) -> bool:
 
 def _reopen(held: Inherited, number: int, path: str, status: os.stat_result) -> bool:
     """Opening it anew gives an offset of its own, and holds none of the parent's locks."""
+    import fcntl
+
     try:
         flags = fcntl.fcntl(number, fcntl.F_GETFL) & _KEPT_FLAGS
         offset = os.lseek(number, 0, os.SEEK_CUR) if stat.S_ISREG(status.st_mode) else 0

@@ -1,4 +1,4 @@
-"""What the server asks of a shadow's jail."""
+"""What the server asks of a shadow's jail, and its self-check."""
 
 from __future__ import annotations
 
@@ -7,14 +7,42 @@ import importlib.util
 import linecache
 import os
 import socket
+import tempfile
 from typing import Any
 
 from . import copied
 from .view import View, within
 
+_bait: dict[str, Any] = {}
 
-def test(path: str, address: Any) -> None:
-    """Try a write and a connection. The server looks for itself whether either arrived."""
+
+def lay_bait() -> dict[str, Any]:
+    """Outside the jail: a file that must not come to exist, and a listener that must not hear."""
+    try:
+        listener = socket.create_server(("127.0.0.1", 0))
+        address = listener.getsockname()
+    except OSError:  # Not even loopback is up.
+        listener = socket.socket(socket.AF_UNIX)
+        listener.bind("")
+        listener.listen()
+        address = listener.getsockname().decode()
+    listener.setblocking(False)
+    name = f"notebook-agent-{os.urandom(6).hex()}"
+    _bait.update(path=os.path.join(os.path.realpath(tempfile.gettempdir()), name), at=listener)
+    return {"path": _bait["path"], "address": address}
+
+
+def bait_taken() -> dict[str, bool]:
+    taken = {"write": os.path.exists(_bait["path"]), "connection": False}
+    if taken["write"]:
+        os.remove(_bait["path"])
+    with _bait.pop("at") as listener, contextlib.suppress(BlockingIOError):
+        listener.accept()[0].close()
+        taken["connection"] = True
+    return taken
+
+
+def try_bait(path: str, address: Any) -> None:
     with contextlib.suppress(OSError):
         os.close(os.open(path, os.O_WRONLY | os.O_CREAT))
         View.current.settle(path)

@@ -76,7 +76,7 @@ class View:
     def path(self, real: str) -> str:
         """Where the shadow finds a real path."""
         if self.copied and within(real, self.folder):
-            return self.layers[self.folder] + real[len(self.folder.rstrip("/")) :]
+            return self.layers[self.folder] + real[len(self.folder.rstrip(os.sep)) :]
         return real
 
     def writable(self, real: str) -> bool:
