@@ -9,11 +9,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ..failure import Cell
+from ..failure import Cell, Execution
 from .scan import Place, Scan, scan
 from .source import parse
 
 _WORD = re.compile(r"[^\W\d]\w*")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_CELL_LINE = re.compile(r"Cell In ?\[\d*\], line (\d+)")
 _ASSIGNED = re.compile(r"^[ \t]*([^\W\d][\w.]*)[ \t]*(?:=(?!=)|<<?-)", re.MULTILINE)
 
 
@@ -156,6 +158,25 @@ def downstream(cells: Sequence[Cell], cell_id: str, names: Iterable[str]) -> tup
             else:
                 changed -= below.writes
     return tuple(found)
+
+
+def failing_statement(execution: Execution) -> int | None:
+    """Which top-level statement of a failed run raised, where its stack trace tells."""
+    module, error, source = tree(execution.source), execution.error, execution.source
+    if not module or not error or source.lstrip().startswith("%%"):
+        return None
+    found = _CELL_LINE.search(_COLOUR.sub("", "\n".join(error.traceback[:6])))
+    if not found:
+        return None
+    # IPython drops leading blank lines before it numbers the rest.
+    line = int(found[1]) + source[: len(source) - len(source.lstrip())].count("\n")
+    spans = [(first_line(s), s.end_lineno or s.lineno) for s in module.body]
+    holding = [index for index, (first, last) in enumerate(spans) if first <= line <= last]
+    return holding[0] if len(holding) == 1 else None
+
+
+def first_line(statement: ast.stmt) -> int:
+    return min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
 
 
 @lru_cache(maxsize=8192)

@@ -36,5 +36,13 @@ def refusals(job: Job, patch: Patch) -> Iterator[Concern]:
             )
         elif not files.holds(job.failure.folder, file.path, file.before):
             yield Concern("stale", f"{file.path} has changed since this patch was made.")
-    if any(patch.same_as(other) for other in job.rejected):
+    if any(_is_same(patch, other) for other in job.rejected):
         yield Concern("rejected", "The user has already turned this patch down.")
+
+
+def _is_same(patch: Patch, rejected: Patch) -> bool:
+    if patch.edits or patch.files:
+        return patch.same_as(rejected)
+    asked = [{r.source for r in p.runs if r.reason == "asked"} for p in (patch, rejected)]
+    # A question has an empty patch, and turning that down rules nothing out.
+    return bool(rejected.runs) and patch.same_as(rejected) and asked[0] == asked[1]

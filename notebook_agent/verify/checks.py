@@ -1,16 +1,47 @@
-"""Every check, in one list for each moment. To add one, write a function and name it here."""
+"""Every check, in one list for each moment. To add one, write a function and name it here.
+
+Checks on the values inside an expression are watchers, in `kernel.watch`.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 
 from ..proposal import Concern
-from . import state
+from . import dodges, meaning, rules, safeguards, state
 from .change import Change
 from .trial import Trial
 
-DODGES: list[Callable[[Change], Iterable[Concern]]] = []
-DOUBTS: list[Callable[[Change], Iterable[Concern]]] = []
+REFUSING = ("dodge", "invented")
+"""A finding of one of these kinds is an objection. Any other is a concern."""
+
+OF_STRUCTURE: list[Callable[[Change], Iterable[Concern]]] = [
+    safeguards.weakens_a_safeguard,
+    safeguards.feeds_a_safeguard,
+    dodges.removes_code,
+    dodges.puts_a_constant,
+    dodges.invents_what_is_missing,
+    dodges.patches_a_library,
+    meaning.drops_an_argument,
+    meaning.drops_a_step,
+    meaning.drops_a_condition,
+    meaning.changes_a_number,
+    meaning.goes_back_a_step,
+    meaning.cuts_a_loop_short,
+    meaning.mixes_and_with_or,
+    meaning.pads_to_fit,
+    meaning.softens_a_division,
+    meaning.fits_again,
+    meaning.silences_warnings,
+]
+"""Given each edit, before anything runs."""
+
+IN_SHADOW: list[Callable[[Trial], Awaitable[Iterable[Concern]]]] = [
+    rules.house_checks,
+    rules.old_classes,
+]
+"""Given the trial with its shadow still open, after the runs and the cells below."""
+
 OF_STATE: list[Callable[[Trial], Iterable[Concern]]] = [
     state.spoiled,
     state.repeats,
@@ -18,11 +49,14 @@ OF_STATE: list[Callable[[Trial], Iterable[Concern]]] = [
     state.orphans,
     state.unreproduced,
 ]
+"""Given the trial, for what its plan and the history show."""
 
 
-def dodges(changes: Sequence[Change]) -> Iterator[Concern]:
-    return (found for check in DODGES for change in changes for found in check(change))
+def structure(changes: Sequence[Change]) -> tuple[list[Concern], list[Concern]]:
+    """The objections and the concerns that the edits' text gives."""
+    return sorted_out(found for check in OF_STRUCTURE for c in changes for found in check(c))
 
 
-def doubts(changes: Sequence[Change]) -> Iterator[Concern]:
-    return (found for check in DOUBTS for change in changes for found in check(change))
+def sorted_out(findings: Iterable[Concern]) -> tuple[list[Concern], list[Concern]]:
+    found = list(findings)
+    return [c for c in found if c.kind in REFUSING], [c for c in found if c.kind not in REFUSING]

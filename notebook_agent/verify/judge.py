@@ -14,11 +14,14 @@ from ..proposal import Candidate, Concern, Effect, Proposal, best
 from ..result import Result
 from . import checks, effects
 from .admission import refusals
+from .ambiguity import find_picks
 from .below import dependents, run_below
 from .change import Change, changes_of
 from .plan import Plan, make_plan
+from .rivals import question_for
 from .screening import duration, obstacle
 from .trial import Trial, cells_named
+from .watching import TAPS, Watch
 
 _MOST_CONCERNS = 8
 _MANY_CELLS = 200
@@ -49,23 +52,35 @@ async def _judge(job: Job, candidate: Candidate) -> Proposal:
     else:
         plan = make_plan(failure, patch)
     draft = _draft(job, candidate, changes, plan)
-    if objections := tuple(checks.dodges(changes)):
-        return _refused(draft, objections)
-    doubts = [*candidate.doubts, *checks.doubts(changes)]
+    dodges, doubts = checks.structure(changes)
+    if dodges:
+        return _refused(draft, dodges)
+    doubts[:0] = candidate.doubts
     try:
         if blocked := await obstacle(job, patch, draft.effects, plan.seconds):
             return _untried(draft, blocked, doubts)
-        async with job.shadows.open() as shadow:
-            trial = Trial(job, candidate, changes, plan, shadow, concerns=doubts)
-            return await _try(trial)
+        for watched in (True, False):
+            async with job.shadows.open() as shadow:
+                trial = Trial(job, candidate, changes, plan, shadow, concerns=list(doubts))
+                proposal = await _try(trial, watched)
+            if not _tripped_on_watching(trial):
+                break
+        if proposal.verdict in ("verified", "review"):
+            return await _with_rivals(trial, proposal)
+        return proposal
     except ShadowUnavailable as error:
         return _untried(draft, Result("denied", why=str(error)), doubts)
 
 
-async def _try(trial: Trial) -> Proposal:
+async def _try(trial: Trial, watched: bool) -> Proposal:
     await trial.prepare()
     below = dependents(trial)
     draft = _draft(trial.job, trial.candidate, trial.changes, trial.plan)
+    watch = Watch(trial, below)
+    if watched:
+        await watch.start()
+    else:
+        trial.unchecked = "this code does not run while it is watched."
     result = await trial.play()
     draft = replace(draft, results=tuple(trial.results))
     if result.status == "error":
@@ -76,12 +91,35 @@ async def _try(trial: Trial) -> Proposal:
         return _untried(draft, result, trial.concerns)
     trial.evidence.append(_what_ran(trial))
     seen = effects.combined(draft.effects, await trial.shadow.effects(), trial.changes)
+    await watch.after_runs()
+    if trial.candidate.proposer != "user":
+        await find_picks(trial)
+    # A cell below may use up its time and take the shadow with it, so report before it too.
+    await watch.report()
     await run_below(trial, below)
-    for check in checks.OF_STATE:
-        trial.concerns += check(trial)
-    if trial.objections:
-        return _refused(draft, trial.objections)
+    await watch.finish()
+    for look in checks.IN_SHADOW:
+        trial.concerns += await look(trial)
+    trial.concerns += [found for check in checks.OF_STATE for found in check(trial)]
+    if objections := checks.sorted_out(trial.concerns)[0]:
+        return _refused(draft, objections)
     return _concluded(trial, draft, seen)
+
+
+def _tripped_on_watching(trial: Trial) -> bool:
+    """Code that is compiled, or sent to another process, cannot call the watchers."""
+    errors = (done.result.error for done in (*trial.results, *trial.below))
+    return any(error and TAPS in error.message for error in errors)
+
+
+async def _with_rivals(trial: Trial, proposal: Proposal) -> Proposal:
+    if trial.candidate.proposer == "user":
+        return proposal
+    question = await question_for(trial)
+    if question is None:
+        return replace(proposal, evidence=tuple(trial.evidence))
+    concerns = _distinct(trial.concerns)
+    return Proposal("ask", "", concerns=concerns, evidence=proposal.evidence, question=question)
 
 
 def _draft(job: Job, candidate: Candidate, changes: Sequence[Change], plan: Plan) -> Proposal:

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections import defaultdict
 from dataclasses import dataclass
 
-from ..analysis.dataflow import Flow, Reader, tree
+from ..analysis.dataflow import Flow, Reader, failing_statement, first_line, tree  # noqa: F401
 from ..failure import Execution, Failure
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-_CELL_LINE = re.compile(r"Cell In ?\[\d*\], line (\d+)")
 _COMPOUND = (ast.For, ast.While, ast.If, ast.With, ast.Try, ast.Match)
 
 
@@ -89,22 +86,3 @@ def _with_calls(done: Flow, failing: Flow, statement: ast.stmt) -> Flow:
         changes=done.changes | indirect,
         fresh=done.fresh,
     )
-
-
-def failing_statement(execution: Execution) -> int | None:
-    """Which top-level statement of a failed run raised, where its stack trace tells."""
-    module, error, source = tree(execution.source), execution.error, execution.source
-    if not module or not error or source.lstrip().startswith("%%"):
-        return None
-    found = _CELL_LINE.search(_COLOUR.sub("", "\n".join(error.traceback[:6])))
-    if not found:
-        return None
-    # IPython drops leading blank lines before it numbers the rest.
-    line = int(found[1]) + source[: len(source) - len(source.lstrip())].count("\n")
-    spans = [(first_line(s), s.end_lineno or s.lineno) for s in module.body]
-    holding = [index for index, (first, last) in enumerate(spans) if first <= line <= last]
-    return holding[0] if len(holding) == 1 else None
-
-
-def first_line(statement: ast.stmt) -> int:
-    return min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass
 
-from ..analysis.dataflow import Flow, tree
+from ..analysis.dataflow import Flow, failing_statement, first_line, tree
 from ..analysis.scan import called
-from .lineage import Lineage, failing_statement, first_line
+from .lineage import Lineage
 
 _SLOW_CALLS = ("fit", "train", "sleep", "cross_val", "sample", "minimize", "optimize", "run")
 

@@ -54,7 +54,6 @@ def duration(seconds: float) -> str:
 
 async def _allowed(job: Job, kind: ConsentKind, text: str, code: str) -> bool:
     """A round tries many patches, and asks each question once."""
-    answers: dict[tuple[str, str], bool] = vars(job).setdefault("answers", {})
-    if (text, code) not in answers:
-        answers[text, code] = await job.allow(kind, text, code)
-    return answers[text, code]
+    if (text, code) not in job.answers:
+        job.answers[text, code] = await job.allow(kind, text, code)
+    return job.answers[text, code]

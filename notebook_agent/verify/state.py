@@ -8,11 +8,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from ..analysis.dataflow import Flow, flow, tree
+from ..analysis.dataflow import Flow, failing_statement, first_line, flow, tree
 from ..analysis.effects import chance_in, effects_of
 from ..analysis.scan import place
 from ..proposal import Concern
-from .lineage import failing_statement, first_line
 from .trial import Trial, listed
 
 _FROM_THE_SHELL = re.compile(r"In|Out|display|get_ipython|exit|quit|_+|_i*\d*|_[iod]h|__\w+__")

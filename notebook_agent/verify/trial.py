@@ -13,7 +13,7 @@ from ..errors import ProbeFailed
 from ..failure import Error, Failure
 from ..job import Job
 from ..patch import Patch
-from ..proposal import Candidate, CellResult, Concern, Proposer
+from ..proposal import Candidate, CellResult, Choice, Concern, Proposer
 from ..result import Result
 from ..shadow.interface import Author, Shadow
 from .change import Change
@@ -33,12 +33,14 @@ class Trial:
     """Of the patch's own runs."""
     below: list[CellResult] = field(default_factory=list)
     concerns: list[Concern] = field(default_factory=list)
-    objections: list[Concern] = field(default_factory=list)
     evidence: list[str] = field(default_factory=list)
     next_errors: list[tuple[str, Error]] = field(default_factory=list)
     fingerprints: dict[str, Any] = field(default_factory=dict)
     defined: set[str] = field(default_factory=set)
     """Those of the variables that the runs read which the live kernel has."""
+    label: str = ""
+    rivals: list[Choice] = field(default_factory=list)
+    """Other picks that the verifier itself found, beside the one called `label`."""
     unchecked: str = ""
     """Why a look at the values failed, if one did."""
 

@@ -1,0 +1,96 @@
+"""Shapes, positions and arguments that are made to fit at the cost of their meaning."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterator
+
+from . import columns
+from .columns import shown
+from .seen import Finding, Seen, watcher
+
+
+@watcher("wraps", "[] iloc[] mean median max min sum first last any all mode")
+def collapses_many_to_one(seen: Seen) -> Iterator[Finding]:
+    subject, result = seen.subject, seen.result
+    if not (columns.is_column(subject) or columns.is_frame(subject) or columns.is_array(subject)):
+        return
+    if type(subject) is tuple or getattr(result, "ndim", 0) or isinstance(result, (list, dict)):
+        return
+    if seen.name.endswith("[]") and type(seen.args[0]) is not int:
+        return
+    values = columns.items(next(iter(columns.columns(subject).values())))
+    if len({repr(value) for value in values}) > 1:
+        message = f"stands for {len(subject):,} different values with a single one"
+        example = f"{', '.join(map(shown, values[:3]))} became {shown(result)}"
+        yield Finding("collapsed", message, example)
+
+
+@watcher("was_ix", "iloc[]")
+def reads_labels_as_positions(seen: Seen) -> Iterator[Finding]:
+    """`.ix` took a whole number as a label wherever the labels were whole numbers."""
+    key = seen.args[0][0] if isinstance(seen.args[0], tuple) else seen.args[0]
+    index = seen.subject.index
+    if index.dtype.kind not in "iu":
+        return
+    places = type(index.to_series())(range(len(index)), index=index)
+    try:
+        by_label, by_place = places.loc[key], places.iloc[key]
+    except (KeyError, TypeError, IndexError):
+        return
+    old, new = (
+        list(index[[*v] if columns.rows(v) is not None else [v]]) for v in (by_label, by_place)
+    )
+    if old != new:
+        message = f"picks {len(new):,} rows by position, where `.ix` picked {len(old):,} by label"
+        yield Finding("position", message, f"{shown(new[:5])} instead of {shown(old[:5])}")
+
+
+@watcher("edited", "reshape")
+def reshapes_instead_of_turning(seen: Seen) -> Iterator[Finding]:
+    old, new = getattr(seen.subject, "shape", ()), seen.result.shape
+    if len(old) == 2 and min(old) > 1 and old != new and tuple(old) == tuple(new)[::-1]:
+        message = f"refills {old[0]} × {old[1]} values as {new[0]} × {new[1]}, which mixes up rows and columns"
+        yield Finding("reshaped", f"{message}. `.T` would keep them")
+
+
+@watcher("reached", "Add Sub Mult Div Eq NotEq")
+def broadcasts_to_a_square(seen: Seen) -> Iterator[Finding]:
+    shapes = sorted(tuple(getattr(side, "shape", ())) for side in seen.args)
+    size = shapes[0][0] if len(shapes[0]) == 1 else 0
+    if size > 1 and shapes[1] == (size, 1) and "outer" not in seen.flags:
+        message = f"pairs each of {size:,} values with every other, not with its own partner"
+        yield Finding("broadcast", f"{message}: one side is a column and the other is flat")
+
+
+@watcher("edited")
+def drops_a_setting(seen: Seen) -> Iterator[Finding]:
+    """The old call gave an argument that the new one still takes, and whose default differs."""
+    dropped = seen.site.facts.get("dropped")
+    callee = dropped and (seen.callee or getattr(seen.owner, seen.name, None))
+    try:
+        parameters = inspect.signature(callee).parameters if callee else {}
+    except (TypeError, ValueError):
+        return
+    for name, text in (dropped or {}).items():
+        parameter = parameters.get(name)
+        if parameter is None or list(parameters).index(name) < len(seen.args):
+            continue
+        if text.strip("'\"").casefold() != str(parameter.default).casefold():
+            message = f"no longer passes `{name}={text}`, and the default is {parameter.default!r}"
+            yield Finding("dropped_argument", message)
+
+
+@watcher("edited", "predict transform predict_proba score decision_function")
+def feeds_columns_in_another_order(seen: Seen) -> Iterator[Finding]:
+    trained = list(getattr(seen.owner, "feature_names_in_", ()))
+    inner = seen.inner.get(0)
+    frame = next((v for v in inner.trail() if columns.is_frame(v)), None) if inner else None
+    if trained and frame is not None and not columns.is_frame(seen.args[0]):
+        given = list(frame.columns)
+        if len(given) == len(trained) and given != trained:
+            wrong = [(a, b) for a, b in zip(given, trained) if a != b]
+            message = (
+                f"hides that {len(wrong)} of {len(given)} columns are not those it was fitted on"
+            )
+            yield Finding("misaligned", message, f"`{wrong[0][0]}` is taken for `{wrong[0][1]}`")

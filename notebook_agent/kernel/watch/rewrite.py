@@ -1,0 +1,143 @@
+"""Wraps chosen expressions in calls that note a value and hand it on unchanged.
+
+Every call is still made from the user's own frame, which `df.query("@x")` and formulas need.
+"""
+
+from __future__ import annotations
+
+import ast
+import copy
+from typing import Any
+
+from .seen import Site
+
+TAPS = "_notebook_agent_taps"
+_ACCESSORS = ("str", "dt", "cat", "loc", "iloc")
+_WATCHABLE = (ast.Call, ast.BinOp, ast.Compare, ast.Subscript, ast.Attribute)
+
+
+class Rewriter(ast.NodeTransformer):
+    def __init__(self, specs: list[dict[str, Any]], sites: list[Site], active: list[bool]) -> None:
+        self.sites, self.active = sites, active
+        self.specs: dict[tuple[str, str], dict[str, Any]] = {}
+        self._kinds: set[tuple[str, type]] = set()
+        for spec in specs:
+            try:
+                node: Any = ast.parse(spec["text"]).body[0]
+            except SyntaxError:  # The server's Python may be newer than this one.
+                continue
+            node = node.value if isinstance(node, ast.Expr) else node
+            self.specs[spec["role"], ast.dump(node)] = spec
+            self._kinds.add((spec["role"], type(node)))
+
+    def _spec(self, role: str, node: ast.AST) -> dict[str, Any] | None:
+        return self.specs.get((role, ast.dump(node))) if (role, type(node)) in self._kinds else None
+
+    def visit(self, node: Any) -> Any:
+        # A decorator may compile the function, and a store must not gain a reference.
+        if getattr(node, "decorator_list", None) or not _is_load(node):
+            return node
+        if isinstance(node, _WATCHABLE) and self._spec("value", node):
+            plain = copy.deepcopy(node)
+            return self._switched(self._site(node), plain)
+        gate = self._spec("gate", node)
+        block = self._spec("block", node)
+        if isinstance(node, ast.Assign) and block:
+            return self._assignment(node, block)
+        node = self.generic_visit(node)
+        if gate:
+            return _tap("gate", node, gate["id"], node)
+        if block:
+            node.body = [_count(node, block, 0), *node.body, _count(node, block, 1)]
+            for handler in getattr(node, "handlers", ()):
+                handler.body.insert(0, _count(handler, block, 2))
+        return node
+
+    def _switched(self, made: tuple[int, Any], plain: Any) -> Any:
+        """A site that has been seen enough runs as it was written, so hot loops stay fast."""
+        index, watched = made
+        flags = ast.Attribute(ast.Name(TAPS, ast.Load()), "active", ast.Load())
+        on = ast.Subscript(flags, ast.Constant(index), ast.Load())
+        switch: Any = ast.copy_location(ast.IfExp(on, watched, plain), plain)
+        gate = self._spec("gate", plain)
+        return _tap("gate", plain, gate["id"], switch) if gate else switch
+
+    def _new(self, spec: dict[str, Any], name: str) -> int:
+        self.sites.append(Site(spec, name))
+        self.active.append(True)
+        return len(self.sites) - 1
+
+    def _assignment(self, node: Any, spec: dict[str, Any]) -> Any:
+        index, plain = self._new(spec, "="), self.visit(copy.deepcopy(node.value))
+        owner = _tap("note", node, index, ".owner", copy.deepcopy(node.targets[0].value))
+        value = self._operand(index, 0, node.value)
+        node.value = self._switched((index, _tap("done", node.value, index, value, owner)), plain)
+        return node
+
+    def _site(self, node: Any) -> tuple[int, Any]:
+        index = self._new(self._spec("value", node) or {}, _name(node))
+        if isinstance(node, ast.Call):
+            in_place = any(word.arg == "inplace" for word in node.keywords)
+            if not isinstance(node.func, ast.Attribute):
+                node.func = _tap("note", node.func, index, ".callee", self.visit(node.func))
+            elif in_place:
+                node.func.value = _tap("note_copy", node.func.value, index, node.func.value)
+            else:
+                self._owner(index, node.func)
+            if not any(isinstance(argument, ast.Starred) for argument in node.args):
+                node.args = [self._operand(index, at, a) for at, a in enumerate(node.args)]
+            for word in node.keywords:
+                word.value = self._operand(index, word.arg or ".keywords", word.value)
+        elif isinstance(node, ast.BinOp):
+            node.left = self._operand(index, 0, node.left)
+            node.right = self._operand(index, 1, node.right)
+        elif isinstance(node, ast.Compare):
+            node.left = self._operand(index, 0, node.left)
+            node.comparators[0] = self._operand(index, 1, node.comparators[0])
+        else:
+            self._owner(index, node)
+            if isinstance(node, ast.Subscript):
+                key = ast.Attribute(ast.Name(TAPS, ast.Load()), "key", ast.Load())
+                whole = ast.Subscript(key, self.visit(node.slice), ast.Load())
+                node.slice = _tap("note", node, index, 0, whole)
+        return index, _tap("done", node, index, node)
+
+    def _owner(self, index: int, node: Any) -> None:
+        if isinstance(node.value, ast.Attribute) and node.value.attr in _ACCESSORS:
+            node = node.value
+        node.value = self._operand(index, ".owner", node.value)
+
+    def _operand(self, index: int, slot: int | str, node: Any) -> Any:
+        if isinstance(node, _WATCHABLE) and not self._spec("gate", node):
+            child, node = self._site(node)
+            self.sites[index].children[slot] = self.sites[child]
+            self.sites[child].is_child = True
+        else:
+            node = self.visit(node)
+        return _tap("note", node, index, slot, node)
+
+
+def _is_load(node: ast.AST) -> bool:
+    return isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+
+
+def _name(node: Any) -> str:
+    if isinstance(node, ast.Call):
+        return str(getattr(node.func, "attr", None) or getattr(node.func, "id", ""))
+    if isinstance(node, ast.Subscript):
+        indexer = getattr(node.value, "attr", "")
+        return f"{indexer}[]" if indexer in ("loc", "iloc", "str") else "[]"
+    if isinstance(node, ast.Attribute):
+        return f".{node.attr}"
+    return type(node.ops[0] if isinstance(node, ast.Compare) else node.op).__name__
+
+
+def _tap(method: str, where: ast.AST, *arguments: Any) -> Any:
+    function = ast.Attribute(ast.Name(TAPS, ast.Load()), method, ast.Load())
+    values = [a if isinstance(a, ast.expr) else ast.Constant(a) for a in arguments]
+    return ast.copy_location(ast.Call(function, values, []), where)
+
+
+def _count(where: Any, spec: dict[str, Any], moment: int) -> Any:
+    first = where.body[0]
+    return ast.copy_location(ast.Expr(_tap("count", first, spec["id"], moment)), first)

@@ -1,0 +1,85 @@
+"""What a watcher is given, and how one is registered."""
+
+from __future__ import annotations
+
+import types
+from collections.abc import Iterable, Iterator
+from typing import Any, Callable, NamedTuple
+
+
+class Finding(NamedTuple):
+    kind: str
+    message: str
+    """What the expression did. Its code is put in front."""
+    example: str = ""
+    """The only place for values from the data."""
+    unless: Callable[[Any], bool] | None = None
+    """A later value for which this holds shows that the code went on to put things right."""
+
+
+class Site:
+    """One watched expression. `flags` say how it relates to the patch: see `verify.sites`."""
+
+    def __init__(self, spec: dict[str, Any], name: str) -> None:
+        self.id: int | None = spec.get("id")
+        self.name = name
+        self.flags = set(spec.get("flags", ()))
+        self.words = set(spec.get("words", ()))
+        """Words that the patch added to this call itself."""
+        self.facts: dict[str, Any] = spec.get("facts", {})
+        self.slots: dict[Any, Any] = {}
+        self.children: dict[Any, Site] = {}
+        self.is_child = False
+        self.last: Seen | None = None
+        self.hits = 0
+        self.tables = 0
+        self.kept: list[Any] = []
+        """For a watcher that needs many calls before it can tell."""
+
+
+class Seen:
+    """One evaluation. The subject is a method's object, or a function's first argument."""
+
+    def __init__(self, site: Site, slots: dict[Any, Any], result: Any) -> None:
+        self.site, self.name, self.result = site, site.name, result
+        self.flags, self.words = site.flags, site.words
+        self.inner = {slot: child.last for slot, child in site.children.items() if child.last}
+        self.args = [slots[at] for at in range(len(slots)) if at in slots]
+        self.kwargs = {k: v for k, v in slots.items() if isinstance(k, str) and k[0] != "."}
+        self.owner = slots.get(".owner")
+        self.callee = slots.get(".callee")
+        is_function = ".owner" not in slots or isinstance(self.owner, types.ModuleType)
+        self.subject = (self.args[0] if self.args else None) if is_function else self.owner
+        self.others = self.args[1:] if is_function else self.args
+        self.before = self.inner.get(0 if is_function else ".owner")
+
+    def trail(self) -> Iterator[Any]:
+        """The subject, and the subjects that it was made from, newest first."""
+        seen: Seen | None = self
+        while seen is not None:
+            yield seen.subject
+            seen = seen.before
+
+    def adds(self, *words: str) -> bool:
+        return not self.words.isdisjoint(words)
+
+
+Watcher = Callable[[Seen], Iterable[Finding]]
+WATCHERS: list[tuple[str, frozenset[str], Watcher]] = []
+SUMMARIES: list[Callable[[Site], Iterable[Finding]]] = []
+
+
+def watcher(flag: str, names: str = "") -> Callable[[Watcher], Watcher]:
+    """Call this for each expression with that flag and, if any are given, one of those names."""
+
+    def register(function: Watcher) -> Watcher:
+        WATCHERS.append((flag, frozenset(names.split()), function))
+        return function
+
+    return register
+
+
+def summary(function: Callable[[Site], Iterable[Finding]]) -> Callable[[Site], Iterable[Finding]]:
+    """Call this after the runs, for each site where a watcher has kept something."""
+    SUMMARIES.append(function)
+    return function

@@ -1,0 +1,269 @@
+"""Where the evidence supports several patches about equally, and they give different answers."""
+
+from __future__ import annotations
+
+import ast
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+from rapidfuzz import fuzz
+
+from ..analysis.dataflow import flow, tree
+from ..analysis.scan import called
+from ..analysis.source import Source
+from ..patch import Patch
+from ..proposal import Choice
+from .change import Change
+from .meaning import made_from
+from .sites import prose
+from .trial import Trial, listed
+
+_SAME, _TYPO, _CONTAINS, _NEAR = 100.0, 90.0, 80.0, 60.0
+_MARGIN = 4.0
+_SET_ASIDE = re.compile(
+    r"archive|backup|\bbak\b|\bold\b|_old|copy|draft|te?mp\b|sample|example", re.I
+)
+
+
+def nearness(wanted: str, name: str) -> float:
+    """How well `name` answers to a missing `wanted`, from 0 to 100."""
+    one, other = (
+        re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", t).casefold()) for t in (wanted, name)
+    )
+    a, b = "".join(one), "".join(other)
+    if a == b:
+        return _SAME
+    if re.findall(r"\d+", a) != re.findall(r"\d+", b) and re.search(r"\d", a):
+        return min(fuzz.ratio(a, b), _NEAR - 1)  # 2023 is no slip for 2024.
+    if set(one) <= set(other) or set(other) <= set(one):
+        return _CONTAINS
+    ratio = max(fuzz.ratio(a, b), fuzz.ratio(sorted(a), sorted(b)) - 15)
+    if ratio >= _CONTAINS:
+        return _TYPO + (ratio - _CONTAINS) / 2.5
+    return max(ratio, _NEAR if min(len(a), len(b)) > 2 and (a in b or b in a) else 0)
+
+
+async def find_picks(trial: Trial) -> None:
+    """Doubt each name that the patch picks for a missing one, and note its rivals."""
+    message = trial.failure.error.message
+    for change in trial.changes:
+        for wanted, chosen, node in dict.fromkeys(_substitutions(change)):
+            if not re.search(rf"(?<!\w){re.escape(wanted)}(?!\w)", message):
+                continue
+            if isinstance(node, ast.Name):
+                others = await _variables(trial, change, wanted, chosen)
+            elif trial.failure.error.name == "FileNotFoundError":
+                others = await _files(trial, change, wanted, chosen)
+            else:
+                others = await _labels(trial, change, wanted, chosen)
+            if others and not trial.rivals:
+                trial.label = chosen
+                trial.rivals = [
+                    Choice(other, _with(change, wanted, chosen, other)) for other in others
+                ]
+        if not trial.rivals:
+            _indentation(trial, change)
+
+
+def _name(node: ast.AST | None) -> str | None:
+    name = getattr(node, "id", None) or getattr(node, "attr", None) or getattr(node, "value", None)
+    return name if isinstance(name, str) else None
+
+
+def _substitutions(change: Change) -> Iterator[tuple[str, str, ast.AST]]:
+    """A missing name, and what the patch swaps in, copies or renames for it."""
+    for old, new in change.swaps:
+        if isinstance(old, ast.Attribute) and isinstance(new, ast.Subscript):
+            new = new.slice
+        wanted, chosen = _name(old), _name(new)
+        if new and wanted and chosen and wanted != chosen:
+            if isinstance(old, ast.Name) == isinstance(new, ast.Name):
+                yield wanted, chosen, new
+    for node in change.new_nodes:
+        if isinstance(node, ast.Assign) and not change.was_there(node):
+            sides = [getattr(side, "slice", side) for side in (node.targets[0], node.value)]
+            if (
+                type(sides[0]) is type(sides[1])
+                and (wanted := _name(sides[0]))
+                and (chosen := _name(sides[1]))
+            ):
+                yield wanted, chosen, sides[1]
+        elif called(node) == "rename" and not change.was_there(node):
+            for key, wanted in _renamings(node):
+                if not change.was_there(key):
+                    yield wanted, _name(key) or "", key
+
+
+def _renamings(call: ast.AST) -> Iterator[tuple[ast.AST, str]]:
+    for mapping in (n for n in ast.walk(call) if isinstance(n, ast.Dict)):
+        for key, value in zip(mapping.keys, mapping.values, strict=True):
+            if isinstance(key, ast.Constant) and isinstance(value, ast.Constant):
+                yield key, str(value.value)
+
+
+def _with(change: Change, wanted: str, chosen: str, other: str) -> Patch:
+    """The patch, picking `other` wherever it picks `chosen`."""
+    text = Source(change.source)
+    edits = []
+    for node in {n for *names, n in _substitutions(change) if names == [wanted, chosen]}:
+        if isinstance(node, ast.Attribute) and not other.isidentifier():
+            edits.append(text.replace(node, f"{text.of(node.value)}[{other!r}]"))
+        elif isinstance(node, ast.Attribute):
+            edits.append(text.rename(node, other))
+        else:
+            typed = text.of(node)
+            is_plain = chosen in typed and not re.search(r"""['"\\]""", other)
+            edits.append(
+                text.replace(node, typed.replace(chosen, other) if is_plain else repr(other))
+            )
+    return _resourced(change, text.edited(*edits))
+
+
+def _resourced(change: Change, source: str) -> Patch:
+    patch = change.patch
+    edits = (replace(e, source=source) if e.cell_id == change.cell_id else e for e in patch.edits)
+    files = (replace(f, source=source) if f.path == change.title else f for f in patch.files)
+    return replace(patch, edits=tuple(edits), files=tuple(files))
+
+
+def _as_near(wanted: str, chosen: str, options: list[str]) -> list[str]:
+    least = max(nearness(wanted, chosen) - _MARGIN, _NEAR)
+    found = [name for name in options if name != chosen and nearness(wanted, name) >= least]
+    return sorted(found, key=lambda name: -nearness(wanted, name))
+
+
+async def _labels(trial: Trial, change: Change, wanted: str, chosen: str) -> list[str]:
+    flows = [trial.plan.flows[trial.failure.cell_id], flow(change.source)]
+    names = sorted({name for found in flows for name in found.reads | found.writes})
+    options = await trial.probe("watch.options.labels", names=names, chosen=chosen) or []
+    if not options or wanted in options and not change.added_statements:
+        return []
+    for cell in trial.plan.cells:
+        module = tree(cell.source) if "rename" in cell.source else None
+        calls = [node for node in ast.walk(module) if called(node) == "rename"] if module else []
+        for key, new in (pair for call in calls for pair in _renamings(call)):
+            if _name(key) == wanted and new in options:
+                if new != chosen:
+                    message = f"Cell {cell.number} renames `{wanted}` to `{new}`, but the patch reads `{chosen}`."
+                    trial.concerns.append(change.concern("other_data", message))
+                return []
+    options = [name for name in options if name != wanted]
+    if nearness(wanted, chosen) < _NEAR and not _is_linked(trial, wanted, chosen):
+        message = f"The patch reads `{chosen}` for the missing `{wanted}`, and nothing in the notebook says that they are the same."
+        trial.concerns.append(change.concern("guess", message))
+    return _as_near(wanted, chosen, options)
+
+
+def _is_linked(trial: Trial, wanted: str, chosen: str) -> bool:
+    """Whether one is short for the other, the error suggests it, or a sentence has both."""
+    short, long = sorted((wanted.casefold(), chosen.casefold()), key=len)
+    is_short = len(short) > 2 and re.match(".*".join(map(re.escape, short)), long)
+    # Libraries have renamed the columns that they make themselves.
+    is_made = {wanted, chosen} & {"index", "count", "proportion", "level_0", "0"}
+    lines = [
+        *prose(trial.failure).casefold().splitlines(),
+        *(hint.casefold() for hint in trial.job.hints),
+    ]
+    both = any(
+        all(re.search(rf"(?<!\w){re.escape(w)}(?!\w)", line) for w in (short, long))
+        for line in lines
+    )
+    return bool(is_short or is_made or both)
+
+
+async def _variables(trial: Trial, change: Change, wanted: str, chosen: str) -> list[str]:
+    if trial.failure.error.name != "NameError":
+        return []
+    rows = await trial.probe("watch.options.variables", chosen=chosen) or {}
+    at = [cell.id for cell in trial.plan.cells].index(trial.failure.cell_id)
+    made_here = trial.plan.flows[trial.failure.cell_id].writes
+    above = trial.plan.cells[:at]
+
+    def maker(made: str, origin: str) -> int:
+        having = (c for c in above if made in trial.plan.flows[c.id].writes)
+        return next((c.number for c in having if made_from(c.source, made, origin)), 0)
+
+    options = [name for name in rows if name != wanted and name not in made_here]
+    if nearness(wanted, chosen) >= _TYPO or chosen not in options:
+        return _as_near(wanted, chosen, options) if chosen in options else []
+    for later in options:
+        if later != chosen and rows[later] != rows[chosen] and (number := maker(later, chosen)):
+            message = (
+                f"The patch reads `{chosen}` for the missing `{wanted}`, but cell {number} goes on "
+                f"to make `{later}` from it, with {rows[later]:,} rows instead of {rows[chosen]:,}."
+            )
+            trial.concerns.append(change.concern("other_data", message))
+            return []
+    # What `chosen` was made from is an earlier stage of the same data, not a rival.
+    options = [name for name in options if not maker(chosen, name)]
+    if nearness(wanted, chosen) < _NEAR:
+        return sorted(
+            (name for name in options if name != chosen), key=lambda n: -nearness(wanted, n)
+        )
+    return _as_near(wanted, chosen, options)
+
+
+async def _files(trial: Trial, change: Change, wanted: str, chosen: str) -> list[str]:
+    options = await trial.probe("watch.options.files", chosen=chosen) or []
+    if not options:
+        return []
+    stems = {
+        path: os.path.splitext(os.path.basename(path))[0] for path in (*options, wanted, chosen)
+    }
+    text = prose(trial.failure)
+
+    def fit(path: str) -> float:
+        extra = (
+            os.path.dirname(path).replace(os.path.dirname(wanted), "")
+            + " "
+            + stems[path].replace(stems[wanted], "")
+        )
+        years = set(re.findall(r"(?:19|20)\d\d", extra))
+        other_year = (
+            years and re.search(r"(?:19|20)\d\d", text) and not any(y in text for y in years)
+        )
+        return nearness(stems[wanted], stems[path]) - 10 * bool(
+            _SET_ASIDE.search(extra) or other_year
+        )
+
+    own = os.path.normpath(chosen)
+    if fit(chosen) < _CONTAINS:
+        message = (
+            f"The patch reads `{chosen}` for the missing `{wanted}`, which may hold other data."
+        )
+        trial.concerns.append(change.concern("guess", message))
+    others = [
+        path for path in options if path != own and fit(path) >= max(fit(chosen) - _MARGIN, _NEAR)
+    ]
+    if better := [f"`{path}`" for path in others if fit(path) > fit(chosen) + _MARGIN]:
+        message = f"The patch reads `{chosen}`, though {listed(better)} fits `{wanted}` better."
+        trial.concerns.append(change.concern("other_data", message))
+    return others
+
+
+def _indentation(trial: Trial, change: Change) -> None:
+    """A line that stood between two blocks could belong to either."""
+    old, new = change.before.split("\n"), change.source.split("\n")
+    if (
+        change.old
+        or not change.new
+        or [line.strip() for line in old] != [line.strip() for line in new]
+    ):
+        return
+    depths = [[len(line) - len(line.lstrip(" ")) for line in lines] for lines in (old, new)]
+    moved = [at for at, line in enumerate(new) if line.strip() and depths[0][at] != depths[1][at]]
+    if len(moved) != 1:
+        return
+    at = moved[0]
+    was, now = depths[0][at], depths[1][at]
+    levels = {depth for depth, line in zip(depths[1][:at], new, strict=False) if line.strip()}
+    for depth in sorted(levels - {now, was}):
+        source = "\n".join([*new[:at], " " * depth + new[at].lstrip(), *new[at + 1 :]])
+        if abs(depth - was) <= abs(now - was) and tree(source):
+            trial.label = f"line {at + 1} indented by {now}"
+            trial.rivals.append(
+                Choice(f"line {at + 1} indented by {depth}", _resourced(change, source))
+            )

@@ -1,0 +1,271 @@
+"""Which expressions the shadow watches, and how each relates to the patch.
+
+A site's flags choose its watchers in `kernel.watch`. The main three are:
+
+- `reached`: the patch lets it run, in an edited cell or below.
+- `touched`: something in it is new.
+- `edited`: its own name or arguments are new, not only the object that it works on.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ..analysis.dataflow import tree
+from ..analysis.methods import words
+from ..analysis.scan import called, place
+from ..failure import Failure
+from .change import Change, holds, is_literal, shape, words_in
+
+Spec = dict[str, Any]
+
+_WATCHABLE = ast.Call | ast.BinOp | ast.Compare | ast.Subscript
+_REACHED = words("""
+    merge join max min sorted sort_values idxmax idxmin argmax argmin rank sum cumsum
+""")
+_MAKE_GAPS = words("map extract to_numeric to_datetime cut")
+_OLD_SPELLINGS = {"pad": "ffill", "backfill": "bfill", "Imputer": "SimpleImputer"}
+_OLD_SPELLINGS |= {"applymap": "map", "clip_lower": "clip", "clip_upper": "clip"}
+_OLD_SPELLINGS |= {"convert_objects": "coerce", "error_bad_lines": "on_bad_lines"}
+_OLD_SPELLINGS |= {"select": "filter", "compress": "filter", "mad": "abs", "first": "head"}
+_PYTHON_2 = re.compile(
+    r"^\s*print\s+[^\s(=]|\b(?:xrange|raw_input|has_key|iter(?:keys|values))\b", re.M
+)
+_MOST_SITES = 400
+
+
+class Sites:
+    def __init__(self) -> None:
+        self._specs: dict[tuple[str, str], Spec] = {}
+        self.nodes: list[tuple[ast.AST, str | None]] = []
+        """By id: the code, and its cell."""
+
+    @property
+    def specs(self) -> list[Spec]:
+        return list(self._specs.values())
+
+    def add(
+        self, role: str, node: ast.AST, cell_id: str | None, flags: Iterable[str] = (), **more: Any
+    ) -> int:
+        text = ast.unparse(node)
+        text = f"({text})" if isinstance(node, ast.expr) else text
+        if (role, text) not in self._specs:
+            self._specs[role, text] = {
+                "id": len(self.nodes),
+                "role": role,
+                "text": text,
+                "flags": [],
+            }
+            self.nodes.append((node, cell_id))
+        spec = self._specs[role, text]
+        spec.update(more, flags=sorted({*spec["flags"], *flags}))
+        return int(spec["id"])
+
+    def add_change(self, change: Change) -> None:
+        added = change.added - {_OLD_SPELLINGS.get(word) for word in change.removed}
+        old_calls = {_own_shape(node) for node in change.old_nodes if isinstance(node, _WATCHABLE)}
+        is_python_2 = _PYTHON_2.search(change.before) and "division" not in change.before
+        about_gaps = re.search(r"\bNaN?\b|non-finite", change.failure.error.message)
+        for node in change.new_nodes:
+            if len(self.nodes) > _MOST_SITES or not _is_watchable(change, node):
+                continue
+            flags = set(_reached(node))
+            if not change.was_there(node):
+                flags |= {"reached", "touched"}
+                if _own_shape(node) not in old_calls:
+                    flags |= {"edited", *_edit_flags(change, node)}
+            elif about_gaps and called(node) in _MAKE_GAPS:
+                flags.add("touched")
+            if is_python_2 and isinstance(getattr(node, "op", None), ast.Div):
+                flags |= set() if _is_rounded(change, node) else {"python2"}
+            if flags:
+                new = added & set(words_in(_own_text(node))) if "edited" in flags else ()
+                facts = _facts(change, node) if "edited" in flags else {}
+                flags |= _context(change, node)
+                self.add("value", node, change.cell_id, flags, words=sorted(new), facts=facts)
+        for node in change.new_nodes:
+            if _stores_a_column(node) and not change.was_there(node):
+                self.add("block", node, change.cell_id, ["touched"])
+
+    def add_reached(self, source: str, cell_id: str | None) -> None:
+        module = tree(source)
+        for node in ast.walk(module) if module else ():
+            if len(self.nodes) < _MOST_SITES and (flags := list(_reached(node))):
+                self.add("value", node, cell_id, flags)
+
+
+def _is_watchable(change: Change, node: ast.AST) -> bool:
+    is_value = isinstance(node, _WATCHABLE) or (
+        isinstance(node, ast.Attribute) and node.attr in ("values", "codes")
+    )
+    is_load = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+    return is_value and is_load and not isinstance(change.statement(node), ast.Assert)
+
+
+def _stores_a_column(node: ast.AST) -> bool:
+    target = node.targets[0] if isinstance(node, ast.Assign) else None
+    return (
+        isinstance(target, ast.Subscript)
+        and isinstance(target.value, ast.Name)
+        and bool((place(target) or ("", None))[1])
+    )
+
+
+def _reached(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, ast.Call) and called(node) in _REACHED:
+        yield "reached"
+        key = next((word.value for word in node.keywords if word.arg == "key"), None)
+        if key and not any(called(part) not in ("", "itemgetter") for part in ast.walk(key)):
+            # A key that only looks something up is safe to call again.
+            yield from ["plain_key"] * (not isinstance(key, ast.Name))
+    elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub):
+        if isinstance(node.left, ast.Name) and isinstance(node.right, ast.Name):
+            yield "reached"
+
+
+def _own_parts(node: ast.AST) -> list[Any]:
+    """What a node does, without what it does it to."""
+    if isinstance(node, ast.Call):
+        is_method = isinstance(node.func, ast.Attribute)
+        takes_subject = not is_method or ast.unparse(node.func).partition(".")[0] in ("pd", "np")
+        is_reader = called(node).startswith("read_")
+        return [called(node), *node.args[takes_subject and not is_reader :], *node.keywords]
+    if isinstance(node, ast.Subscript):
+        indexer = getattr(node.value, "attr", "")
+        return [indexer if indexer in ("iloc", "loc", "ix") else "", node.slice]
+    return [node.attr] if isinstance(node, ast.Attribute) else [node]
+
+
+def _own_shape(node: ast.AST) -> int:
+    return shape(_own_parts(node))
+
+
+def _own_text(node: ast.AST) -> str:
+    return " ".join(p if isinstance(p, str) else ast.unparse(p) for p in _own_parts(node))
+
+
+def _edit_flags(change: Change, node: ast.AST) -> Iterator[str]:
+    subject = getattr(getattr(node, "func", node), "value", None)
+    if isinstance(subject, ast.Attribute) and subject.attr in ("iloc", "loc", "values"):
+        subject = subject.value
+    subjects = [part for part in (subject, *getattr(node, "args", ())[:1]) if part]
+    wraps = any(
+        old and new and shape(old) in map(shape, subjects) and holds(new, node)
+        for old, new in change.swaps
+    )
+    if wraps:
+        yield "wraps"
+    if isinstance(node, ast.Subscript):
+        if "ix" in change.removed:
+            yield "was_ix"
+        elif _selections(change.new_nodes) > _selections(change.old_nodes) and change.old:
+            yield from ["selects"] * _selections([node])
+        if wraps and isinstance(node.slice, ast.List):
+            yield "narrows"
+    elif isinstance(node, ast.Call):
+        values = [*node.args, *(word.value for word in node.keywords if word.arg == "value")]
+        if any(is_literal(value) and not change.was_there(value) for value in values):
+            yield "new_literal"
+        is_lookup = (called(node), len(node.args)) in (("get", 1), ("get", 2), ("getattr", 3))
+        if is_lookup and called(node) in change.added and not _is_counting(change, node):
+            yield "defaults"
+
+
+def _selections(nodes: Iterable[ast.AST]) -> int:
+    """How many of these pick some rows by a range or a condition."""
+    count = 0
+    for node in nodes:
+        if isinstance(node, ast.Subscript):
+            key = (
+                node.slice.elts[0]
+                if isinstance(node.slice, ast.Tuple) and node.slice.elts
+                else node.slice
+            )
+            is_range = isinstance(key, ast.Slice) and bool(key.lower or key.upper or key.step)
+            count += (
+                is_range
+                or isinstance(key, ast.Compare | ast.UnaryOp | ast.Call | ast.BinOp)
+                or (isinstance(key, ast.Name) and not isinstance(node.ctx, ast.Store))
+            )
+    return count
+
+
+def _is_counting(change: Change, call: ast.Call) -> bool:
+    """`seen[k] = seen.get(k, 0) + 1` starts a tally, and makes nothing up."""
+    targets = getattr(change.statement(call), "targets", [None])
+    container = getattr(call.func, "value", None)
+    return container is not None and shape(getattr(targets[0], "value", None)) == shape(container)
+
+
+def _is_rounded(change: Change, node: ast.AST) -> bool:
+    return called(change.parents.get(node, node)) in ("int", "floor")
+
+
+def _context(change: Change, node: ast.AST) -> set[str]:
+    failure, message = change.failure, change.failure.error.message.lower()
+    text = ast.unparse(node)
+    tests = {
+        "about_duplicates": "duplicate" in message,
+        "about_indexes": "indices" in message or "as an integer" in message,
+        "outer": isinstance(node, ast.BinOp) and re.search(r"newaxis|None\]|\bT\b", text),
+        "order_stated": "to_date" in text and _states_order(failure),
+        "cleaned_later": called(node).startswith("read_") and _cleans_commas(change),
+        "adjusted": called(node) in ("float", "int") and _adjusts(change, node),
+    }
+    return {flag for flag, holds_here in tests.items() if holds_here}
+
+
+def _adjusts(change: Change, node: ast.AST) -> bool:
+    """Whether the number is given its sign or its unit by code around the conversion."""
+    scope = next(
+        (n for n in change.around(node) if isinstance(n, ast.FunctionDef | ast.Lambda | ast.For)),
+        change.statement(node),
+    )
+    parts = [n for n in ast.walk(scope) if not change.was_there(n)]
+    scaled = any(isinstance(n, ast.BinOp) and isinstance(n.right, ast.Subscript) for n in parts)
+    return scaled or any(isinstance(n, ast.If | ast.IfExp) for n in parts)
+
+
+def _cleans_commas(change: Change) -> bool:
+    cells = change.patch.applied_to(change.failure.cells)
+    return any(re.search(r"""["'],["']\s*,\s*["']\.["']""", cell.source) for cell in cells)
+
+
+def prose(failure: Failure) -> str:
+    """What the notebook says in words: its markdown and its comments."""
+    return "\n".join(
+        cell.source if cell.kind != "code" else "\n".join(re.findall(r"#.*", cell.source))
+        for cell in failure.cells
+    )
+
+
+def _states_order(failure: Failure) -> bool:
+    stated = r"(?:day|month)[ -]?first|\b(?:dd?[/.-]mm?|mm?[/.-]dd?)\b|day[/-]month|month[/-]day"
+    return bool(re.search(stated, prose(failure), re.IGNORECASE))
+
+
+def _facts(change: Change, node: ast.AST) -> dict[str, Any]:
+    if not isinstance(node, ast.Call):
+        return {}
+    dropped = {
+        old.arg: ast.unparse(old.value)
+        for before, after in change.swaps
+        if before and (after is None or holds(after, node))
+        for old in ast.walk(before)
+        if isinstance(old, ast.keyword) and old.arg in change.removed and is_literal(old.value)
+        if not change.is_kept(old.value) and _stood_in(change, old, node)
+    }
+    facts: dict[str, Any] = {"dropped": dropped}
+    if change.added & {"tz_localize", "tz_convert", "tzinfo", "replace_time_zone", "utc", "tz"}:
+        zone = r"\blocal\b|\b[A-Z]\w+ time\b|\b[A-Z]{1,2}[SDE]T\b|[A-Z]\w+/[A-Z]\w+"
+        facts["local_time"] = bool(re.search(zone, prose(change.failure)))
+    return facts
+
+
+def _stood_in(change: Change, keyword: ast.keyword, call: ast.Call) -> bool:
+    """Whether `call` takes the place of the call that had this keyword."""
+    old, new = called(change.parents[keyword]).lower(), called(call).lower()
+    return bool(old and new) and (old in new or new in old)
