@@ -59,9 +59,9 @@ export interface Group {
   name: string;
   filter: Params;
   count: number;
-  fix_rate: number;
+  fix_rate: number | null;
   acceptance: number | null;
-  seconds: number;
+  seconds: number | null;
   dollars: number | null;
 }
 

@@ -11,15 +11,23 @@ const MEANINGS = new Map([
   ['verified', 'It ran, broke nothing below, and raised no concern'],
   ['review', 'It ran, with concerns'],
   ['unverified', 'It could not be run'],
-  ['ask', 'Only the user can settle it'],
-  ['none', 'No fix was found'],
 ]);
 
 export function toneOf(word: string): string {
   return Object.entries(TONES).find(([, words]) => words.includes(word))?.[0] ?? 'plain';
 }
 
-export function Badge({ word }: { word: string }) {
+/** Where there was no fix to judge, the outcome says it all. */
+export function Badges({ verdict, outcome }: { verdict: string; outcome: string }) {
+  return (
+    <>
+      {MEANINGS.has(verdict) && <Badge word={verdict} />}
+      <Badge word={outcome} />
+    </>
+  );
+}
+
+function Badge({ word }: { word: string }) {
   return (
     <span className={`badge ${toneOf(word)}`} title={MEANINGS.get(word)}>
       {word}

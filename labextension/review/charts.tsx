@@ -31,7 +31,7 @@ const GROUPINGS = {
 type Pick = (filter: Params) => void;
 
 export function ChartsView(props: { path: string | null; revision: string; onPick: Pick }) {
-  const { data, problem } = useFetched<Charts>(props.path, props.revision);
+  const { data, current, problem } = useFetched<Charts>(props.path, props.revision);
   const [grouping, setGrouping] = useState('date');
   const figures = useMemo(() => data && figuresOf(data, grouping), [data, grouping]);
   if (!data?.total || !figures) {
@@ -40,7 +40,7 @@ export function ChartsView(props: { path: string | null; revision: string; onPic
     );
   }
   return (
-    <section className="charts" aria-label="Charts">
+    <section className="charts" aria-label="Charts" aria-busy={!current}>
       <div className="groupings">
         {Object.entries(GROUPINGS).map(([name, title]) => (
           <button key={name} aria-pressed={name === grouping} onClick={() => setGrouping(name)}>
@@ -76,9 +76,9 @@ function figuresOf(charts: Charts, grouping: string): Figure[] {
       value: count.toLocaleString(),
       filter,
     }));
-  const bars = (marks: Mark[]) => ({
-    option: ranked(marks),
-    height: 30 + 28 * marks.length,
+  const bars = (marks: Mark[], share: number) => ({
+    option: ranked(marks, innerWidth * share),
+    height: 50 + 28 * marks.length,
     rows: counted(marks),
   });
   const measures = MEASURES.map(([measure, title, about]) => {
@@ -89,7 +89,7 @@ function figuresOf(charts: Charts, grouping: string): Figure[] {
       about,
       overall: text(charts.total),
       option: measured(groups, measure, grouping === 'date'),
-      height: 170,
+      height: 185,
       rows: groups.filter(text).map(group => ({ ...group, value: text(group) })),
       empty: measure === 'dollars' ? 'No price is known.' : 'No fix here was offered to a person.',
     };
@@ -108,23 +108,23 @@ function figuresOf(charts: Charts, grouping: string): Figure[] {
     {
       title: 'Failure categories',
       about: 'The commonest that reviewers have named',
-      ...bars(charts.categories),
+      ...bars(charts.categories, 0.2),
       empty: 'Give a failed trace a category, and it shows here.',
-    },
-    {
-      title: 'Tool errors',
-      about: 'The commonest, with names and numbers left out',
-      ...bars(charts.tool_errors),
-      empty: 'No step failed in these traces.',
     },
     {
       title: 'Where fixes go wrong',
       about: 'By the step that a reviewer marked, or else the first that failed in a failed fix',
       option: matrix(charts.transitions),
-      height: 90 + 36 * new Set(charts.transitions.map(mark => mark.names[0])).size,
-      wide: true,
+      height: 110 + 36 * new Set(charts.transitions.map(mark => mark.names[0])).size,
       rows: counted(charts.transitions),
       empty: 'No fix here went wrong.',
+    },
+    {
+      title: 'Tool errors',
+      about: 'The commonest, with names and numbers left out',
+      ...bars(charts.tool_errors, 0.35),
+      wide: true,
+      empty: 'No step failed in these traces.',
     },
   ];
 }
@@ -170,7 +170,11 @@ function Plot({ figure: { option, height }, onPick }: { figure: Figure; onPick: 
   const [chart, setChart] = useState<echarts.ECharts>();
   useEffect(() => {
     const made = echarts.init(node.current, null, { renderer: 'svg' });
-    const observer = new ResizeObserver(() => made.resize());
+    const observer = new ResizeObserver(([{ contentRect: size }]) => {
+      if (Math.abs(size.width - made.getWidth()) + Math.abs(size.height - made.getHeight()) > 1) {
+        made.resize();
+      }
+    });
     observer.observe(node.current!);
     setChart(made);
     return () => {

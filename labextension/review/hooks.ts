@@ -42,7 +42,10 @@ export function useFetched<T>(path: string | null, revision: string): Fetched<T>
     queue.current = queue.current.then(async () => {
       if (path && wanted) {
         try {
-          setLast({ path, data: await get<T>(path), problem: '' });
+          const data = await get<T>(path);
+          // Redrawing a chart that has not changed would drop the tip under the pointer.
+          const same = (old?: T) => JSON.stringify(old) === JSON.stringify(data);
+          setLast(old => ({ path, data: same(old.data) ? old.data : data, problem: '' }));
         } catch (error) {
           const problem = (error as Error).message;
           setLast(old => ({ path, data: old.path === path ? old.data : undefined, problem }));

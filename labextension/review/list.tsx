@@ -1,7 +1,7 @@
 import React, { useEffect, useRef } from 'react';
 
 import { Listing } from './api';
-import { Badge, Label, When } from './badges';
+import { Badges, Label, When } from './badges';
 import { Saver } from './saver';
 
 const PAGE = 100;
@@ -65,8 +65,7 @@ export function TraceList({ listing, open, reviewer, saver, onOpen, onOffset }: 
                 </span>
                 <span className="error">{row.error}</span>
                 <span className="badges">
-                  <Badge word={row.verdict} />
-                  <Badge word={row.outcome} />
+                  <Badges {...row} />
                   {mine && <Label annotation={mine} named={false} />}
                   {others.map(one => (
                     <Label key={one.reviewer} annotation={one} named />

@@ -37,7 +37,7 @@ function frame(): EChartsCoreOption {
   return {
     animation: false,
     textStyle: { fontFamily: getComputedStyle(document.body).fontFamily },
-    grid: { left: 4, right: 28, top: 20, bottom: 4 },
+    grid: { left: 4, right: 28, top: 20, bottom: 28 },
     // Names come from users and kernels, so a tip is drawn as text and never as HTML.
     tooltip: { renderMode: 'richText', confine: true, formatter: (at: Hovered) => at.data.tip },
   };
@@ -62,7 +62,11 @@ export function measured(groups: Group[], measure: Measure, dated: boolean): ECh
   return {
     ...frame(),
     xAxis: axis('category', names, { data: groups.map(group => group.name) }),
-    yAxis: axis('value', { formatter: format }, format === percent ? { max: 1 } : {}),
+    yAxis: axis(
+      'value',
+      { formatter: format },
+      { splitNumber: 4, max: format === percent ? 1 : undefined },
+    ),
     series: {
       type: 'bar',
       data,
@@ -74,12 +78,12 @@ export function measured(groups: Group[], measure: Measure, dated: boolean): ECh
   };
 }
 
-export function ranked(marks: Mark[]): EChartsCoreOption {
+export function ranked(marks: Mark[], width: number): EChartsCoreOption {
   const names = { data: marks.map(mark => mark.names[0]), inverse: true };
   return {
     ...frame(),
     xAxis: axis('value', {}, { show: false }),
-    yAxis: axis('category', { width: 230, overflow: 'truncate', color: colour('text') }, names),
+    yAxis: axis('category', { width, overflow: 'truncate', color: colour('text') }, names),
     series: {
       type: 'bar',
       data: marks.map(({ names, filter, count }) => ({

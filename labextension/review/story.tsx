@@ -1,7 +1,7 @@
 import React from 'react';
 
 import { Block, Story } from './api';
-import { Badge, When } from './badges';
+import { Badges, When } from './badges';
 
 interface Props {
   story?: Story;
@@ -19,8 +19,7 @@ export function StoryView({ story, problem, blamed, onBlame, onSave }: Props) {
     <article key={story.id} tabIndex={0} aria-labelledby="story">
       <div className="heading">
         <h2 id="story">{story.notebook || 'Untitled'}</h2>
-        <Badge word={story.verdict} />
-        <Badge word={story.outcome} />
+        <Badges {...story} />
         <button onClick={onSave} title="Download this failure as a draft evaluation case">
           Save as case
         </button>
@@ -38,10 +37,10 @@ export function StoryView({ story, problem, blamed, onBlame, onSave }: Props) {
           <li key={index} className={`${tone} ${step && step === blamed ? 'blamed' : ''}`}>
             <span className={step ? 'step' : 'dot'}>{step}</span>
             <div className="title">
-              {tone === 'aside' ? <p>{title}</p> : <h3>{title}</h3>}
+              {tone === 'aside' ? <p>{withCode(title)}</p> : <h3>{title}</h3>}
               {step && (
                 <button aria-pressed={step === blamed} onClick={() => onBlame(step)}>
-                  {step === blamed ? 'It first went wrong here' : 'Went wrong here'}
+                  {step === blamed ? 'It first went wrong here' : 'Mark as wrong'}
                 </button>
               )}
             </div>
@@ -53,6 +52,13 @@ export function StoryView({ story, problem, blamed, onBlame, onSave }: Props) {
       </ol>
     </article>
   );
+}
+
+/** Messages put names between backticks. */
+function withCode(text: string) {
+  return text
+    .split(/`([^`\n]+)`/)
+    .map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
 }
 
 function Titled({ block }: { block: Block }) {
@@ -73,7 +79,7 @@ function Content({ block: { kind, text, title } }: { block: Block }) {
   const lines = text.split('\n');
   switch (kind) {
     case 'text':
-      return <p>{text}</p>;
+      return <p>{withCode(text)}</p>;
     case 'image':
       return <img src={text} alt={title} />;
     case 'list':
@@ -81,7 +87,7 @@ function Content({ block: { kind, text, title } }: { block: Block }) {
       return (
         <ul className={kind === 'concerns' ? kind : undefined}>
           {lines.map((line, index) => (
-            <li key={index}>{line}</li>
+            <li key={index}>{withCode(line)}</li>
           ))}
         </ul>
       );

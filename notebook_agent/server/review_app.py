@@ -22,12 +22,12 @@ def serve(library: Library, port: int | None, *, open_browser: bool) -> None:
         "--ServerApp.default_url=/notebook-agent/review",
         f"--ServerApp.open_browser={open_browser}",
         "--ServerApp.answer_yes=True",
-        "--allow-root",  # It runs no code.
+        "--ServerApp.allow_root=True",  # It runs no code.
     ]
     if port:
-        flags += [f"--port={port}", "--ServerApp.port_retries=0"]
+        flags += [f"--ServerApp.port={port}", "--ServerApp.port_retries=0"]
     app = _ReviewApp.instance()
-    app.initialize(flags, find_extensions=False)
+    app.initialize(flags)
     app.web_app.settings[review.LIBRARY] = library
     routes = [(url_path_join(app.base_url, path), handler) for path, handler in review.routes()]
     app.web_app.add_handlers(".*$", routes)

@@ -24,10 +24,10 @@ class Group(Struct, frozen=True):
     name: str
     filter: dict[str, str]
     count: int
-    fix_rate: float
+    fix_rate: float | None
     acceptance: float | None
     """Of the fixes offered to a person, those approved and not undone."""
-    seconds: float
+    seconds: float | None
     """The median."""
     dollars: float | None
     """The mean, over those whose price is known."""
@@ -98,7 +98,7 @@ def _by_date(found: list[Summary]) -> list[Group]:
     first, last = days[0][0], days[-1][0]
     span = (last - first).days + 1
     width = 1 if span <= _MOST_PERIODS else 7 * -(-span // (7 * _MOST_PERIODS))
-    periods = defaultdict(list)
+    periods: dict[date, list[Summary]] = {first + timedelta(n): [] for n in range(0, span, width)}
     for day, part in days:
         periods[day - timedelta((day - first).days % width)] += part
     groups = []
@@ -115,8 +115,8 @@ def _group(name: str, chosen: dict[str, str], part: list[Summary]) -> Group:
         name,
         chosen,
         count=len(part),
-        fix_rate=fmean([summary.fixed for summary in part]),
+        fix_rate=fmean([summary.fixed for summary in part]) if part else None,
         acceptance=fmean(offered) if offered else None,
-        seconds=median([summary.seconds for summary in part]),
+        seconds=median([summary.seconds for summary in part]) if part else None,
         dollars=fmean(prices) if prices else None,
     )

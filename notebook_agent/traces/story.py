@@ -131,8 +131,8 @@ def _passage(event: events.Event, cells: Sequence[Cell]) -> Passage | None:
                 return _told("The fix raised an error in the notebook", "bad", error, notes)
             return _told("The fix was applied to the notebook", "good", notes)
         case events.Sent():
-            request = Block("output", _request(event.request), "What was sent", folded=True)
-            return _told(f"Asked {event.model}", "aside", request)
+            title = f"What was sent to the model ({event.model})"
+            return _told("", "aside", Block("output", _request(event.request), title, folded=True))
     return _aside(event)
 
 
