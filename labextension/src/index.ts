@@ -28,7 +28,10 @@ function activate(
   tracker.widgetAdded.connect((_, panel) => watch(panel));
   const current = () => (tracker.currentWidget ? notebooks.get(tracker.currentWidget) : undefined);
   addCommands(services, current, palette);
-  settings.refresh().catch(error => console.warn('Notebook Agent:', error));
+  const refresh = () => settings.refresh().catch(error => console.warn('Notebook Agent:', error));
+  void refresh();
+  // They may have been changed in another tab.
+  window.addEventListener('focus', refresh);
 }
 
 const plugin: JupyterFrontEndPlugin<void> = {

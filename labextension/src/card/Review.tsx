@@ -61,6 +61,7 @@ export function Concerns({ concerns }: { concerns: readonly Concern[] }) {
 export function Obstacle({ proposal: { why, needs, verdict } }: { proposal: Proposal }) {
   const { fix } = useCard();
   const moreTime = needs === 'time' && !fix.settings.view?.locked.includes('trial_seconds');
+  const refused = needs === 'consent' && fix.draft && fix.feed?.story.refused;
   if (!why && needs !== 'network' && !moreTime) {
     return null;
   }
@@ -74,6 +75,11 @@ export function Obstacle({ proposal: { why, needs, verdict } }: { proposal: Prop
           <div className="na-row">
             <Button onClick={() => fix.grant('network')}>{trans.__('Try with the network')}</Button>
             {trans.__('Whatever the trial does to remote systems is then real, and stays done.')}
+          </div>
+        )}
+        {refused && (
+          <div className="na-row">
+            <Button onClick={() => fix.revise(null)}>{trans.__('Ask me again')}</Button>
           </div>
         )}
         {moreTime && (

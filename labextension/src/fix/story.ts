@@ -22,6 +22,8 @@ export interface Story {
   usable?: P.Proposal;
   /** A question that waits for its answer. */
   asked?: P.Asked;
+  /** Whether the user said no to something in the newest round. */
+  refused?: boolean;
   shadow?: P.ShadowInfo;
   cost?: P.Cost;
   rated?: P.Rated;
@@ -59,6 +61,7 @@ export function tell(events: readonly P.FixEvent[]): Story {
         continue;
       case 'answered':
         questions = questions.filter(question => question.id !== event.id);
+        story.refused ||= !event.allowed;
         continue;
       case 'noted':
       case 'called':
@@ -69,6 +72,7 @@ export function tell(events: readonly P.FixEvent[]): Story {
         continue;
       case 'working':
         story.steps.push(event);
+        story.refused = false;
         break;
       case 'proposed':
         story.proposal = event.proposal;

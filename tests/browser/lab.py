@@ -1,0 +1,246 @@
+"""JupyterLab in a real browser. Clicks go through the page, and set-up through the application."""
+
+import json
+import os
+import shutil
+from contextlib import asynccontextmanager
+from pathlib import Path
+from uuid import uuid4
+
+from playwright.async_api import async_playwright, expect
+
+from tests import jupyter
+from tests.notebooks import notebook
+
+AXE = Path(__file__).parents[2] / "labextension/node_modules/axe-core/axe.min.js"
+WAIT_MS = 1000 * int(os.environ.get("BROWSER_TEST_SECONDS", "60"))
+CONFIG = """
+c.LabApp.expose_app_in_browser = True
+c.LabApp.news_url = None
+c.LabApp.check_for_updates_class = "jupyterlab.NeverCheckForUpdate"
+c.LabApp.extension_manager = "readonly"
+c.JupyterNotebookApp.expose_app_in_browser = True
+c.ServerApp.jpserver_extensions = {"jupyter_lsp": False}
+"""
+KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+
+expect.set_options(timeout=WAIT_MS)
+
+
+@asynccontextmanager
+async def serve(config=""):
+    """A server with JupyterLab and Notebook. Its traces go to the folder `.traces`."""
+    async with jupyter.serve(CONFIG + config) as server:
+        server.traces = server.config.parent / "data/notebook-agent/traces"
+        quiet = server.config / "lab/user-settings/@jupyterlab/apputils-extension"
+        quiet.mkdir(parents=True)
+        (quiet / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
+        yield server
+
+
+@asynccontextmanager
+async def launch():
+    """The system's Chromium, or else Playwright's own."""
+    async with async_playwright() as playwright:
+        found = shutil.which("chromium") or shutil.which("chromium-browser")
+        yield await playwright.chromium.launch(executable_path=found)
+
+
+async def new_page(browser, **options):
+    """A page with its own cookies and storage."""
+    context = await browser.new_context(**{"viewport": {"width": 1100, "height": 900}, **options})
+    context.set_default_timeout(WAIT_MS)
+    return await context.new_page()
+
+
+async def violations(page, selector):
+    """What axe finds serious or critical inside `selector`."""
+    if not await page.evaluate("'axe' in window"):
+        await page.evaluate(AXE.read_text())
+    found = await page.evaluate(
+        "async s => (await axe.run(s, {resultTypes: ['violations']})).violations", selector
+    )
+    return [
+        (rule["id"], node["html"][:200], node["failureSummary"])
+        for rule in found
+        if rule["impact"] in ("serious", "critical")
+        for node in rule["nodes"]
+    ]
+
+
+class Lab:
+    def __init__(self, page, server):
+        self.page, self.server = page, server
+        self.crashes = []
+        page.on("pageerror", lambda error: self.crashes.append(error.stack or error.message))
+
+    async def visit(self, path=None):
+        path = path or f"lab/workspaces/{uuid4().hex}"
+        await self.page.goto(f"{self.server.url}{path}?token={self.server.token}")
+        await self._started()
+        return self
+
+    async def reload(self):
+        await self.page.reload()
+        await self._started()
+
+    async def _started(self):
+        await self.page.wait_for_function("window.jupyterapp")
+        await self.page.evaluate("jupyterapp.restored.then(() => null)")
+        await expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
+        await self.page.evaluate("jupyterapp.shell.collapseLeft?.()")
+
+    async def command(self, name, **arguments):
+        script = "([name, args]) => jupyterapp.commands.execute(name, args).then(() => null)"
+        await self.page.evaluate(script, [name, arguments])
+
+    def write(self, *cells, files=None, **metadata):
+        """Write a notebook in a new folder, and give its path on the server."""
+        folder = self.server.root / uuid4().hex[:8]
+        folder.mkdir()
+        for name, text in (files or {}).items():
+            (folder / name).write_text(text)
+        content = notebook(*cells, kernelspec=KERNEL, **metadata)
+        (folder / "notebook.ipynb").write_text(json.dumps(content))
+        return f"{folder.name}/notebook.ipynb"
+
+    async def open(self, path):
+        await self.command("docmanager:open", path=path, factory="Notebook")
+        return await self.shown(path)
+
+    async def shown(self, path):
+        """The notebook at `path`, once it is open and its kernel is idle."""
+        panel = await self.page.wait_for_function(
+            """path => [jupyterapp.shell.currentWidget].find(panel =>
+                panel?.context?.path.endsWith(path) && panel.context.isReady &&
+                panel.sessionContext.session?.kernel?.status === 'idle')""",
+            arg=path,
+        )
+        return Notebook(self, panel, await panel.evaluate("panel => panel.id"), path)
+
+    async def failing(self, *cells, **more):
+        """A new notebook, run up to its first error."""
+        opened = await self.open(self.write(*cells, **more))
+        await opened.run_all()
+        return opened
+
+    async def configure(self, **settings):
+        await self.server.api("PATCH", "settings", {"settings": settings})
+        await self.page.evaluate("dispatchEvent(new Event('focus'))")
+
+    async def use(self, endpoint, **settings):
+        """Set a scripted model, in place of the repairs, with its first use agreed to."""
+        key = f"notebook-agent:consent:1:{endpoint.url}"
+        await self.page.evaluate("key => localStorage.setItem(key, 'yes')", key)
+        model = {"model": "scripted", "base_url": endpoint.url, "repairs": False}
+        await self.configure(**{**model, **settings})
+
+    async def clear(self):
+        """Back to no notebook, no kernel and the default settings."""
+        await self.page.context.set_offline(False)
+        await self.page.unroute_all(behavior="ignoreErrors")
+        await self.page.evaluate(
+            """async () => {
+                document.querySelector('dialog')?.close();
+                [...jupyterapp.shell.widgets('main')].forEach(w => w.context && w.dispose());
+                await jupyterapp.serviceManager.sessions.shutdownAll();
+            }"""
+        )
+        (self.server.config / "notebook_agent/settings.json").unlink(missing_ok=True)
+        await self.configure()
+
+    def traced(self, kind):
+        """The events of this kind in every trace, oldest first."""
+        files = sorted(self.server.traces.rglob("*.jsonl"), key=os.path.getmtime)
+        lines = [line for file in files for line in file.read_text().splitlines() if line]
+        events = [json.loads(line).get("event", {}) for line in lines]
+        return [event for event in events if event.get("type") == kind]
+
+
+class Notebook:
+    """Cells are numbered from 1, by their place now."""
+
+    def __init__(self, lab, panel, panel_id, path):
+        self.lab, self.page, self.panel, self.path = lab, lab.page, panel, path
+        self.folder = (lab.server.root / path).parent
+        self.node = lab.page.locator(f'[id="{panel_id}"]')
+        self.card = self.node.locator(".na-card")
+        self.badge = self.card.locator(".na-badge")
+
+    def button(self, name):
+        return self.node.locator(".na-host").get_by_role("button", name=name, exact=True)
+
+    async def click(self, name, until=None):
+        """`until` is the badge of the state to wait for."""
+        await self.button(name).click()
+        if until:
+            await self.reaches(until)
+
+    async def reaches(self, badge):
+        try:
+            await expect(self.badge).to_have_text(badge)
+        except AssertionError as error:
+            error.add_note("\n".join(await self.node.locator(".na-host").all_inner_texts()))
+            raise
+        await expect(self.card.locator("[aria-disabled].na-square")).to_have_count(0)
+
+    async def fix(self, until="Verified"):
+        await self.click("Fix with agent", until)
+
+    async def unfold(self, text="Details"):
+        await self.card.locator("summary", has_text=text).first.click()
+
+    async def select(self, number):
+        await self.panel.evaluate(
+            "(panel, n) => { panel.content.deselectAll(); panel.content.activeCellIndex = n - 1 }",
+            number,
+        )
+
+    async def run(self, number):
+        await self.select(number)
+        await self.lab.command("notebook:run-cell")
+
+    async def run_all(self):
+        await self.lab.command("notebook:run-all-cells")
+
+    async def type(self, number, source):
+        script = "(panel, [n, text]) => panel.model.sharedModel.cells[n - 1].setSource(text)"
+        await self.panel.evaluate(script, [number, source])
+
+    async def cells(self):
+        """As they would be saved."""
+        return await self.panel.evaluate("panel => panel.model.toJSON().cells")
+
+    async def sources(self):
+        return ["".join(cell["source"]) for cell in await self.cells()]
+
+    async def printed(self, number):
+        outputs = (await self.cells())[number - 1]["outputs"]
+        return "".join("".join(output.get("text", "")) for output in outputs)
+
+    async def value(self, expression):
+        """Its repr in the live kernel, read without leaving a trace."""
+        reply = await self.panel.evaluate(
+            """async (panel, v) => {
+                const request = {code: '', silent: true, user_expressions: {v}};
+                for (;;) {
+                    const {kernel} = panel.sessionContext.session;
+                    const {content} = await kernel.requestExecute(request).done;
+                    if (content.status === 'ok') return content.user_expressions.v;
+                }
+            }""",
+            expression,
+        )
+        return reply["data"]["text/plain"] if reply["status"] == "ok" else reply["ename"]
+
+    async def restart(self):
+        await self.panel.evaluate("panel => panel.sessionContext.restartKernel()")
+        await self.lab.shown(self.path)
+
+    async def save(self):
+        await self.panel.evaluate("panel => panel.context.save()")
+
+    async def reloaded(self):
+        await self.save()
+        await self.lab.reload()
+        return await self.lab.open(self.path)
