@@ -153,8 +153,8 @@ class _Watched:
 
     def _note(self, kind: str, message: dict[str, Any]) -> None:
         # `LiveKernel` notes its own runs.
-        client = self._kernel and self._kernel._client
-        if not client or message["parent_header"].get("session") != client.session.session:
+        own = self._kernel and self._kernel.session
+        if not own or message["parent_header"].get("session") != own:
             self.recorder.note(kind, message)
 
 

@@ -1,0 +1,240 @@
+"""Mementos of everything that some variables reach."""
+
+from __future__ import annotations
+
+import collections
+import functools
+import io
+import mmap
+import os
+import random
+import sys
+import types
+from collections.abc import Iterable
+from typing import Any
+
+from . import host
+from .belongings import is_instance, is_own_module, root_package
+from .frozen import Frozen
+from .mementos import (
+    SCALARS,
+    Attributes,
+    Bulk,
+    Items,
+    Large,
+    Memento,
+    Memory,
+    Objects,
+    Pairs,
+    PolarsTable,
+    Slots,
+    Table,
+    Tensor,
+    Value,
+)
+
+MAX_OBJECTS = 100_000
+"""Past this, the rest of a variable is not noted."""
+BULK = 10_000
+"""A container with this many other containers in it is left to the fork."""
+ALWAYS_COPIED = 16 * 2**20
+MOST_COPIED = 512 * 2**20
+"""Where there is no fork."""
+
+# Half of such an object's state is outside Python, so putting back the other half would break it.
+_RESOURCE = ("__next__", "close", "dispose", "shutdown", "acquire", "savefig", "get_figure")
+_INERT = ["builtins", "datetime", "decimal", "fractions", "pathlib", "re", "uuid", "enum", "typing", "logging", "weakref", "zoneinfo", "_abc", "abc", "dataclasses", "functools", "operator", "numpy", "pandas", "pyarrow", "polars", "torch", "IPython", "ipykernel"]  # fmt: skip
+
+
+class Capture:
+    def __init__(self, roots: dict[str, Any], seconds: float) -> None:
+        self.mementos: dict[Any, Memento] = {}
+        self.reach: dict[str, set[Any]] = {}
+        """The keys of the mementos that each name reaches."""
+        self.gaps: dict[str, str] = {}
+        """For names with something that could not be noted, what that is."""
+        self._fork = hasattr(os, "fork")
+        self._frozen: Frozen | None = None
+        self._opened: dict[int, tuple[list[Any], list[Any], Any]] = {}
+        for name, value in roots.items():
+            self._walk(name, value)
+        self._opened.clear()
+        self._keep_large(seconds)
+
+    def close(self) -> None:
+        if self._frozen:
+            self._frozen.close()
+        self.mementos.clear()
+
+    def _walk(self, name: str, value: Any) -> None:
+        reach = self.reach[name] = set()
+        seen, waiting = {id(host.namespace())}, [value]
+        while waiting:
+            thing = waiting.pop()
+            if type(thing) in SCALARS or id(thing) in seen:
+                continue
+            if len(seen) > MAX_OBJECTS:
+                self.gaps[name] = "too many objects to copy"
+                return
+            seen.add(id(thing))
+            try:
+                keys, parts, _ = self._opened.get(id(thing)) or self._open(thing, thing is value)
+            except Exception:
+                self.gaps.setdefault(name, f"a {type(thing).__name__}, which cannot be copied")
+                continue
+            reach.update(keys)
+            waiting += parts
+
+    def _open(self, thing: Any, named: bool) -> tuple[list[Any], list[Any], Any]:
+        found, inside = self._mementos(thing, named)
+        keys, parts = [], [*inside]
+        for memento in found:
+            keys.append((type(memento), id(memento.thing)))
+            parts += self.mementos.setdefault(keys[-1], memento).parts()
+        parts = [] if SCALARS.issuperset(map(type, parts)) else parts
+        self._opened[id(thing)] = (keys, parts, thing)
+        return keys, parts, thing
+
+    def _mementos(self, thing: Any, named: bool) -> tuple[list[Memento], Iterable[Any]]:
+        """An object's own mementos, and what else is in it. Raises for one that cannot be noted."""
+        kind = type(thing)
+        if issubclass(kind, (list, set, collections.deque, dict)):
+            is_dict = issubclass(kind, dict)
+            if self._fork and len(thing) > BULK:
+                items = thing.values() if is_dict else thing
+                if not SCALARS.issuperset(map(type, items)):
+                    return [Bulk(thing, host.namespace().values())], ()
+            return [Pairs(thing) if is_dict else Items(thing)], _attributes(thing)
+        if issubclass(kind, (tuple, frozenset)):
+            return [], thing
+        if issubclass(kind, (type, types.ModuleType)):
+            return ([Attributes(thing)] if _is_users(thing) else []), ()
+        if kind is types.FunctionType:
+            own = thing.__globals__ is host.namespace()
+            closure = thing.__closure__ or ()
+            return [], (vars(thing), thing.__defaults__, *closure) if own else ()
+        if kind is types.MethodType:
+            return [], (thing.__self__,)
+        if kind is functools.partial:
+            return [], (thing.args, thing.keywords)
+        if kind is types.CellType:
+            return [Slots(thing, [types.CellType.cell_contents])], ()
+        return _library(thing) or _instance(thing, named)
+
+    def _keep_large(self, seconds: float) -> None:
+        """Small arrays are copied, which is quicker than a fork and holds less memory."""
+        large = [(key, m) for key, m in self.mementos.items() if isinstance(m, Large)]
+        large.sort(key=lambda pair: pair[1].size)
+        left = _copy(large, ALWAYS_COPIED)
+        if left and self._fork:
+            questions = [question for _, m in left for question in (m.now, m.contents)]
+            try:
+                self._frozen = Frozen(questions, seconds)
+            except OSError:
+                pass
+            else:
+                for index, (_, memento) in enumerate(left):
+                    memento.recall = functools.partial(_recall, self._frozen, 2 * index)
+                return
+        for key, _ in _copy(left, MOST_COPIED):
+            del self.mementos[key]
+            for name, reach in self.reach.items():
+                if key in reach:
+                    reach.remove(key)
+                    self.gaps[name] = "too much data to copy"
+
+
+def _recall(frozen: Frozen, first: int, which: int, into: memoryview | None = None) -> Any:
+    return frozen.ask(first + which, into)
+
+
+def _copy(large: list[tuple[Any, Large]], room: int) -> list[tuple[Any, Large]]:
+    for index, (_, memento) in enumerate(large):
+        room -= memento.size
+        if room < 0:
+            return large[index:]
+        memento.keep_copy()
+    return []
+
+
+def _is_users(thing: Any) -> bool:
+    """Whether a class or a module is the notebook's, or from a file in the user's folder."""
+    name = thing.__module__ if isinstance(thing, type) else vars(thing).get("__name__")
+    if name == "__main__":
+        return isinstance(thing, type)
+    return is_own_module(sys.modules.get(name))
+
+
+def _attributes(thing: Any) -> list[Any]:
+    return [object.__getattribute__(thing, "__dict__")] if type(thing).__dictoffset__ else []
+
+
+def _library(thing: Any) -> tuple[list[Memento], Iterable[Any]] | None:
+    """Objects whose state is in native code, and that we know how to reach."""
+    if is_instance(thing, "numpy", "ndarray"):
+        return _array(thing), _attributes(thing)
+    if is_instance(thing, "pandas", "DataFrame", "Series"):
+        return [Table(thing)], ()
+    if is_instance(thing, "pandas", "Index"):
+        return [
+            Value(thing, lambda: [*thing.names], functools.partial(setattr, thing, "names"))
+        ], ()
+    if is_instance(thing, "pandas.api.extensions", "ExtensionArray"):
+        return [], [getattr(thing, "_ndarray", None), *_attributes(thing)]
+    if is_instance(thing, "polars", "DataFrame", "Series"):
+        return [PolarsTable(thing)], ()
+    if is_instance(thing, "torch", "Tensor"):
+        if thing.device.type != "cpu":
+            raise TypeError("on a GPU")
+        storage = thing.untyped_storage()
+        return [Tensor(thing), Memory(storage, lambda: (storage.data_ptr(), storage.nbytes()))], ()
+    if is_instance(thing, "numpy.random", "Generator"):
+        bits = thing.bit_generator
+        return [Value(bits, lambda: bits.state, functools.partial(setattr, bits, "state"))], ()
+    if is_instance(thing, "numpy.random", "RandomState"):
+        return [Value(thing, lambda: thing.get_state(legacy=False), thing.set_state)], ()
+    if type(thing) is random.Random:
+        return [Value(thing, thing.getstate, thing.setstate)], ()
+    if type(thing) is bytearray or is_instance(thing, "array", "array"):
+        return [Value(thing, lambda: thing[:], lambda old: thing.__setitem__(slice(None), old))], ()
+    if isinstance(thing, io.IOBase) and thing.closed:
+        return [], ()
+    if type(thing) in (io.StringIO, io.BytesIO):
+        return [Value(thing, thing.__getstate__, thing.__setstate__)], ()
+    return None
+
+
+def _array(array: Any) -> list[Memento]:
+    ndarray = sys.modules["numpy"].ndarray
+    while isinstance(array.base, ndarray):
+        array = array.base
+    owner = array.base.obj if isinstance(array.base, memoryview) else array.base
+    if not array.flags.writeable or not array.size:
+        return []
+    if isinstance(owner, mmap.mmap):
+        raise TypeError("in a file")
+    if array.dtype.hasobject:
+        return [Objects(array)]
+    if array.base is not None and not array.flags.forc:
+        raise TypeError("scattered over memory that is not its own")
+    return [Memory(array, lambda: (array.ctypes.data, array.nbytes))]
+
+
+def _instance(thing: Any, named: bool) -> tuple[list[Memento], Iterable[Any]]:
+    kind = type(thing)
+    own = _is_users(kind)
+    if not own and any(hasattr(kind, method) for method in _RESOURCE):
+        raise TypeError("a resource")
+    if root_package(thing) in _INERT and not is_instance(thing, "torch.nn", "Module"):
+        if not is_instance(thing, "torch.optim", "Optimizer"):
+            return [], ()
+    slots = [
+        slot
+        for base in kind.__mro__
+        if "__slots__" in vars(base)
+        for slot in vars(base).values()
+        if type(slot) is types.MemberDescriptorType
+    ]
+    if named and not slots and not kind.__dictoffset__:
+        raise TypeError("native")
+    return [Slots(thing, slots)] if slots else [], [*_attributes(thing), kind if own else None]

@@ -1,0 +1,114 @@
+"""A fork that does nothing but remember the kernel's memory as it was."""
+
+from __future__ import annotations
+
+import gc
+import os
+import select
+import signal
+import struct
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+_NUMBER = struct.Struct("q")
+_PATIENCE = 60.0
+
+
+class Gone(Exception):
+    """The fork has expired, was killed, or could not answer."""
+
+
+class Frozen:
+    """Answers `questions`, by index, with the bytes that each gave at the time of the fork."""
+
+    def __init__(self, questions: Sequence[Callable[[], Any]], seconds: float) -> None:
+        asked, self._ask = os.pipe()
+        self._answers, answer = os.pipe()
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # About threads, which the child does not need.
+                self._pid = os.fork()
+            if self._pid == 0:
+                try:
+                    _answer(questions, asked, answer, seconds)
+                finally:
+                    os._exit(0)
+        except OSError:
+            os.close(self._ask)
+            os.close(self._answers)
+            raise
+        finally:
+            os.close(asked)
+            os.close(answer)
+        # Until then the child holds the user's file locks.
+        with suppress(Gone):
+            self._fill(memoryview(bytearray(1)))
+
+    def ask(self, index: int, into: memoryview | None = None) -> Any:
+        if not self._pid:
+            raise Gone
+        try:
+            os.write(self._ask, _NUMBER.pack(index))
+        except OSError:
+            raise Gone from None
+        (size,) = _NUMBER.unpack(self._fill(memoryview(bytearray(_NUMBER.size))))
+        if size < 0:
+            raise Gone
+        return self._fill(memoryview(bytearray(size)) if into is None else into)
+
+    def close(self) -> None:
+        if self._pid:
+            pid, self._pid = self._pid, 0
+            os.close(self._ask)
+            os.close(self._answers)
+            with suppress(OSError):  # If someone else has reaped it, the pid is no longer ours.
+                if os.waitpid(pid, os.WNOHANG)[0] == 0:
+                    os.kill(pid, signal.SIGKILL)
+                    os.waitpid(pid, 0)
+
+    def _fill(self, view: memoryview) -> memoryview:
+        done = 0
+        while done < len(view):
+            count = _ready(self._answers, _PATIENCE) and os.readv(self._answers, [view[done:]])
+            if not count:
+                self.close()
+                raise Gone
+            done += count
+        return view
+
+
+def _ready(descriptor: int, seconds: float) -> bool:
+    poll = select.poll()
+    poll.register(descriptor, select.POLLIN)
+    return bool(poll.poll(seconds * 1000))
+
+
+def _answer(
+    questions: Sequence[Callable[[], Any]], asked: int, answer: int, seconds: float
+) -> None:
+    gc.disable()
+    os.setsid()  # An interrupt goes to the kernel's whole process group.
+    signal.set_wakeup_fd(-1)
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    with suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
+        score.write("1000")
+    os.chdir("/")
+    for descriptor in map(int, os.listdir("/dev/fd")):
+        if descriptor not in (asked, answer):
+            with suppress(OSError):
+                os.close(descriptor)
+    with open(answer, "wb") as answers:
+        answers.write(b".")
+        answers.flush()
+        while request := os.read(asked, _NUMBER.size):
+            try:
+                data = memoryview(questions[_NUMBER.unpack(request)[0]]())
+            except Exception:
+                answers.write(_NUMBER.pack(-1))
+            else:
+                answers.write(_NUMBER.pack(data.nbytes))
+                answers.write(data)
+            answers.flush()

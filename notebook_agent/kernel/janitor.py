@@ -1,0 +1,25 @@
+"""A private folder that goes when its maker does, even if that is killed."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+
+_PROGRAM = "import shutil, sys; sys.stdin.read(1); shutil.rmtree(sys.argv[1], ignore_errors=True)"
+
+
+class Folder:
+    def __init__(self) -> None:
+        self.path = os.path.realpath(tempfile.mkdtemp(prefix="notebook-agent-state-"))
+        self._janitor = subprocess.Popen(
+            [sys.executable, "-I", "-S", "-c", _PROGRAM, self.path],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+
+    def close(self) -> None:
+        self._janitor.communicate(b"\n")
