@@ -22,23 +22,29 @@ _KEY = (
     r"(?:secret|token|credentials?|(?<![a-z])(?:auth|sig|pat)|authorization|(?<=[a-z][_-])key"
     r"|(?:api|access|account|secret|private|app)key|(?<![a-z])key)"
 )
-SECRET_NAME = rf"(?i)(?:{_PASSWORD}|{_KEY})(?:_?\d+)?$"
+_TELLTALES = ("pass", "pw", "secret", "token", "credential", "auth", "sig", "pat", "key")
+# `password_prod` holds one, and `password_file` says where one is.
+_ABOUT = "file|path|dir|name|col|env|var|ur[il]|len|field|prompt|pattern|type|id|count|label|rate"
+_SUFFIX = rf"(?:_?\d+|_(?!{_ABOUT})[a-z]{{1,12}})?"
+_NAME = rf"(?P<name>(?P<password>{_PASSWORD})|{_KEY}){_SUFFIX}"
+SECRET_NAME = rf"(?i){_NAME}$"
 """Matches the names of variables and headers that may hold a secret. See `is_secret`."""
 
-_NAME = rf"(?P<name>{_PASSWORD}|{_KEY})(?:_?\d+)?"
 _BARE = r"(?P<value>[^\s'\"\\$%{<(\[][^\s'\"\\&;]*)"
 _NAMED = [
     re.compile(pattern, re.IGNORECASE | re.MULTILINE)
     for pattern in (
         # password = "x", "token": "x", os.environ["KEY"] = "x", getenv("KEY", "x")
-        rf"{_NAME}(?:\\?['\"]\]?)?(?:: ?str)?[ \t]{{0,40}}(?:==?|:|<-|(?<=[A-Z]['\"])(?-i:(?<=[A-Z].)),)"
-        r"[ \t]{0,40}[rbuf]?(?P<quote>\"\"\"|\\?['\"])(?P<value>(?:\\.|[^\\\n]){1,4000}?)(?P=quote)",
+        rf"{_NAME}(?:\\?['\"]\]?)?(?:: ?str)?[ \t]{{0,40}}(?:==?|:|<-|(?-i:(?<=[A-Z]['\"])),)"
+        r"[ \t]{0,40}[rbuf]?(?P<quote>\"\"\"|\\?['\"])(?!(?P=quote)|\s|[,)][\s;.,)])"
+        r"(?P<value>(?:\\.|[^\\\n]){1,4000}?)(?P=quote)",
         # ?token=x, ;Pwd=x, host=h password=x, --password x
-        rf"(?:[?&;]|--)[\w-]{{0,40}}?{_NAME}={_BARE}",
-        rf"--[\w-]{{0,40}}?{_NAME} {_BARE}",
+        rf"(?:[?&;]|--(?=[a-z]))[\w-]{{0,40}}?{_NAME}={_BARE}",
+        rf"--(?=[a-z])[\w-]{{0,40}}?{_NAME} {_BARE}",
         rf"\b(?:host|user|dbname|port)=[^\s,]{{1,200}} {_NAME}={_BARE}",
         # Lines of a shell, a .env file or %env.
-        rf"(?:^|export |env |!)(?-i:[A-Z0-9_]{{0,60}}?(?=[A-Z_0-9]+=)){_NAME}={_BARE}(?<![,)\]])(?=\s|$)",
+        rf"(?:^|export |env |!)(?-i:[A-Z0-9_]{{0,60}}?(?=[A-Z_0-9]+=))"
+        rf"{_NAME}={_BARE}(?<![,)\]])(?=\s|$)",
         rf"%(?:set_)?env \w{{0,60}}?{_NAME}[ =]{_BARE}",
         # Lines of YAML, and HTTP headers. A type annotation has no digit.
         rf"^[ \t#]{{0,40}}[\w-]{{0,60}}?{_NAME}: (?=\S*\d){_BARE}(?<![,)\]])[ \t\r]*$",
@@ -69,18 +75,20 @@ _TEMPLATE = re.compile(r"\{[^{}]*\}|\$\{?[A-Z_]+\}?|%(\(\w+\))?s|\*+|<.*>")
 
 def is_secret(name: str, value: str) -> bool:
     """Whether a variable, argument or header of this name holds a secret, given its value."""
-    if not value.strip() or _TEMPLATE.fullmatch(value):
+    found = re.search(SECRET_NAME, name)
+    if not found or not value.strip() or _TEMPLATE.fullmatch(value):
         return False
-    if re.search(rf"(?i){_PASSWORD}(?:_?\d+)?$", name):
-        return not (name.lower().endswith("pwd") and re.match(r"/|[A-Z]:\\", value))
-    if not re.search(SECRET_NAME, name) or re.search(r"[\s{<\[]|^[/~.]|\.[a-z]{2,7}$", value):
-        return False
-    if re.search(r"(?i)(secret|(api|access|account|secret|private)[_-]?key)$", name):
+    name = name[: found.end("name")].lower()
+    if found["password"]:
+        return not (name.endswith("pwd") and re.match(r"/|[A-Z]:\\", value))
+    if re.search(r"(secret|(api|access|account|secret|private)[_-]?key)$", name):
         return len(value) >= _SHORTEST
-    # `token` is also a word of a text, and `key` a column to join on.
-    if re.fullmatch(r"[A-Za-z][a-z]*(?:[_-]?[A-Z]?[a-z]+|[_-]\d{1,4})*\d{0,4}", value[:24]):
-        return name.lower().endswith("token") and len(value) >= _UNMISTAKABLE
-    return len(value) >= (16 if name.lower().endswith("key") else 8)
+    # `token` is also a word of a text, and `key` a column to join on or a path in a store.
+    if re.search(r"[\s{<\[]|^[/~.]|\.[a-z]{2,7}$", value):
+        return False
+    if re.fullmatch(r"(?:[_-]?[A-Z]?[a-z]++|[_-]\d{1,4})++\d{0,4}", value):
+        return name.endswith("token") and len(value) >= _UNMISTAKABLE
+    return len(value) >= (16 if name.endswith("key") else 8)
 
 
 def secrets_among(values: Mapping[str, str]) -> list[str]:
@@ -116,7 +124,9 @@ class Redactor:
         return PLACEHOLDER.sub(lambda match: self._hidden.get(match[0], match[0]), text)
 
     def _discover(self, text: str) -> Iterator[tuple[int, int]]:
-        for pattern in (*_NAMED, *_SHAPED):
+        lower = text.lower()
+        is_named = any(word in lower for word in _TELLTALES)
+        for pattern in (*_NAMED, *_SHAPED) if is_named else _SHAPED:
             for match in pattern.finditer(text):
                 if pattern in _SHAPED or is_secret(_whole_name(match), match["value"]):
                     self.learn([match["value"]])

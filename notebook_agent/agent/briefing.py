@@ -17,7 +17,7 @@ from .selection import outline, ranges
 from .survey import Survey
 from .tokens import count, cut
 
-MOST = 3200
+MOST = 2800
 """However large the window is. Each step pays for this message again."""
 _SMALL_NOTEBOOK = 700
 _WITH_HELPFUL_CELLS = 700

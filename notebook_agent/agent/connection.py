@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import asyncio
+import base64
 import os
 import re
 import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import httpx2
 import openai
@@ -35,7 +36,7 @@ class Connection:
         self.url = self._redactor.hide(url)
         self._settings = settings
         self._has_key = bool(key)
-        self._headers = _headers(settings, self.provider, key)
+        self._headers = _headers(settings, self.provider, key, url)
         try:
             http = openai.DefaultAsyncHttpxClient(
                 verify=_authorities(settings.ca_bundle),
@@ -115,12 +116,14 @@ async def connect(settings: Settings, api_key: str) -> AsyncIterator[Connection]
         await connection.close()
 
 
-def _headers(settings: Settings, provider: str, key: str) -> dict[str, str]:
+def _headers(settings: Settings, provider: str, key: str, url: str) -> dict[str, str]:
     if not re.fullmatch(r"[!-~]*", key):
         raise ModelError("The API key has a space or an unusual character in it. Paste it again.")
     headers = {"user-agent": "notebook-agent"}
     if key:
         headers["authorization"] = f"Bearer {key}"
+    elif login := unquote(urlsplit(url).netloc.rpartition("@")[0]):
+        headers["authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
     if key and provider == "anthropic":  # Its list of models is not part of the compatible API.
         headers |= {"x-api-key": key, "anthropic-version": "2023-06-01"}
     for name, value in settings.headers.items():

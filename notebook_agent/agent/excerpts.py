@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from ..failure import Cell, Error, Frame
 from .actions import Mistake
-from .disclosure import Disclosure
+from .disclosure import ESCAPE, Disclosure
 from .draft import Draft, own_module
 from .tokens import count, cut
 
@@ -59,9 +59,7 @@ def error_text(error: Error, draft: Draft, disclosure: Disclosure, tokens: int) 
     """The user's own frames with their lines, each library's run as one line, then the message."""
     message = f"{disclosure.code(error.name)}: {disclosure.data(error.message, tokens // 2)}"
     if not any(frame.cell_id for frame in error.frames):
-        printed = "\n".join(error.traceback).replace("-" * 75, "")
-        if error.message:
-            printed = printed.replace(error.message, "")
+        printed = "\n".join(_printed_frames(error, draft.failure.language))
         return f"{disclosure.data(printed, tokens // 2)}\n{message}".strip()
     cells = {cell.id: cell for cell in draft.cells}
     lines: list[str] = []
@@ -75,6 +73,24 @@ def error_text(error: Error, draft: Draft, disclosure: Disclosure, tokens: int) 
     if len(lines) > _MOST_FRAMES:
         lines[2 : 2 - _MOST_FRAMES] = ["  …"]
     return cut("\n".join(lines), tokens // 2) + "\n" + message
+
+
+def _printed_frames(error: Error, language: str) -> Iterator[str]:
+    """From the trace as the kernel printed it. IPython's `In[3]` is not the cell's number."""
+    library: list[Frame] = []
+    for block in (ESCAPE.sub("", block).strip("\n") for block in error.traceback):
+        heading, _, body = block.strip().partition("\n")
+        if language != "python":
+            yield block.replace(error.message, "")
+        elif file := re.match(r"File (.+?):\d+(?:, in ([^(]+))?", heading):
+            library.append(Frame(file[1], 0, file[2] or ""))
+        elif line := re.match(r"Cell In ?\[\d*\], (line \d+)", heading):
+            marked = re.search(r"(?m)^-*> *\d+ (.*)", body)
+            pointed = "\n" + body.partition(f"\n{error.name}:")[0]
+            yield f"{line[1]}: {marked[1].strip() if marked else pointed}"
+            library.clear()
+    if library:
+        yield f"  then {_library_frames(library)}"
 
 
 def _is_own(frame: Frame, draft: Draft) -> bool:

@@ -96,6 +96,12 @@ def _summary(value: Any) -> str:
     if package in ("numpy", "torch", "pandas", "polars", "scipy") and hasattr(kind, "dtype"):
         device = f" on {value.device}" if package == "torch" else ""
         return f"{package} {name} {tuple(value.shape)} {value.dtype}{device}"
+    if kind is list and len(value) > 1 and all(type(row) is dict for row in value[:20]):
+        shared = [key for key in value[0] if all(key in row for row in value[:20])]
+        if len(shared) == len(value[0]):  # Keys that every record has are columns, not data.
+            kinds = [type(item).__name__ for item in value[0].values()]
+            columns = _columns(shared, kinds, [0] * len(shared))
+            return f"list of {len(value)} dicts, keys {columns}"
     if kind in _BUILT_IN:
         items = () if kind in (str, bytes, range) else value.values() if kind is dict else value
         inner = sorted({type(item).__name__ for item in islice(items, 100)})

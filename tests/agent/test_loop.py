@@ -241,6 +241,7 @@ async def test_with_no_shadow_the_agent_still_proposes(prepare):
     run.job.shadows = Nothing()
     await run.go()
     assert "There is no jail." in run.told(0) and "Nothing can be run" in run.told(2)
+    assert "\nline 1: print(totl)\nNameError: name 'totl' is not defined\n" in run.told(0)
     assert (run.proposal.verdict, run.sources) == ("unverified", {2: "print(total)"})
 
 

@@ -350,6 +350,13 @@ async def test_only_the_callers_key_and_headers_are_sent(serve, monkeypatch):
     assert (given["authorization"], given["x-team"]) == (f"Bearer {KEY}", "analytics")
 
 
+async def test_a_login_in_the_base_url_is_used_and_never_shown(serve):
+    endpoint, events = serve(finish()), []
+    await greet(endpoint.url.replace("//", "//me:marmalade@"), events=events)
+    assert endpoint.headers[0]["authorization"] == "Basic bWU6bWFybWFsYWRl"
+    assert "marmalade" not in str(events)
+
+
 async def test_the_proxy_setting_is_used_and_the_environments_is_not_for_this_machine(
     serve, monkeypatch
 ):

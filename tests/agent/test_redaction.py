@@ -9,6 +9,7 @@ from notebook_agent.redaction import PLACEHOLDER, Redactor
 NAMED = [
     'password = "{}"',
     "DB_PASS='{}'",
+    'api_key_prod = "{}"',
     'connect(user="me", passwd="{}")',
     '{{"client_secret": "{}"}}',
     '"{{\\"api_key\\": \\"{}\\"}}"',
@@ -58,6 +59,10 @@ INNOCENT = [
     "https://example.org:8080/a?b=c@d",
     "import sk-learn; task-1234567890123456789012345",
     "PWD=/home/me",
+    'connect(password="", user="me")',
+    'print("password: ", "see the vault")',
+    'password_file = "secrets.txt"',
+    f'key = "{"a" * 200}_b"',
 ]
 
 
@@ -100,6 +105,12 @@ def test_a_known_secret_is_hidden_when_it_is_escaped_or_coloured():
     for text in (json.dumps(secret), repr(secret), "p%40ss%20%22w%C3%B6rd%22%5C"):
         assert PLACEHOLDER.fullmatch(Redactor([secret]).hide(text).strip("'\""))
     assert "hunter" not in Redactor(["hunter"]).hide("\x1b[33mhunter\x1b[0m")
+
+
+@pytest.mark.parametrize("value", ["/k7+Qx/2", "~a.b_c.def", "x{y[z", ")+pw"])
+@pytest.mark.parametrize("name", ["password", "client_secret", "AWS_SECRET_ACCESS_KEY"])
+def test_a_plainly_named_secret_is_hidden_whatever_it_looks_like(name, value):
+    assert value not in Redactor().hide(f'{name} = "{value}"')
 
 
 def test_a_short_password_does_not_eat_longer_names():
