@@ -61,7 +61,7 @@ def interruptible() -> Iterator[None]:
 
 async def execute(source: str, cell_id: str | None = None) -> dict[str, Any]:
     """A `Result` as JSON."""
-    ipython = _attached()
+    ipython = attach()
     _State.cell, _State.shown = (cell_id, source), None
     outputs.begin()
     denials.begin()
@@ -88,7 +88,7 @@ async def execute(source: str, cell_id: str | None = None) -> dict[str, Any]:
 
 async def inspect(code: str) -> dict[str, Any]:
     """Run `code` on a copy of the names, with the failed frames' locals on top."""
-    ipython = _attached()
+    ipython = attach()
     names = host.namespace()
     before, error, count = dict(names), host.last_exception(), ipython.execution_count
     names.update(host.failed_scope())
@@ -138,7 +138,8 @@ def _remember(error: BaseException | None) -> None:
     vars(sys).update(last_type=type(error), last_value=error, last_traceback=trace, last_exc=error)
 
 
-def _attached() -> Any:
+def attach() -> Any:
+    """Turn the shell away from the user: its outputs, its input and its terminal."""
     ipython = shell()
     if _State.attached:
         return ipython

@@ -63,7 +63,8 @@ def _one_openmp_thread(libraries: list[str]) -> None:
 def _new_script_loop() -> None:
     """`%%bash` and its kind keep an event loop on a thread."""
     with contextlib.suppress(AttributeError, KeyError):
-        magics = host.shell().magics_manager.registry["ScriptMagics"]
+        # Copied first, since the registry itself would load them on being asked.
+        magics = dict(host.shell().magics_manager.registry.items())["ScriptMagics"]
         if magics.event_loop is not None:
             _kept.append(magics.event_loop)
             magics.event_loop = None

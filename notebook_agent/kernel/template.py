@@ -10,7 +10,7 @@ import resource  # noqa: F401 - imported once here, rather than by each shadow
 import select
 import socket
 
-from . import keeper, loader, outputs, revive, wire
+from . import cells, keeper, loader, outputs, revive, wire
 from .jail import databases, inherited, linux
 
 _PLACES = (
@@ -32,13 +32,15 @@ def serve(channel: socket.socket, compiled: dict[str, bytes]) -> None:
     if start["live"]:
         held = inherited.let_go({channel.fileno()}, silence=outputs.kernels_own())
         revive.after_fork(held.openmp)
-        if held.has_database():
+        cells.attach()
+        if held.databases() & {"sqlite", "empty"}:
             databases.find_connections()
     for name in start["preload"]:
         with contextlib.suppress(Exception):
             importlib.import_module(name)
     places = {name: os.environ[name] for name in _PLACES if name in os.environ}
-    wire.send(channel, {"pid": os.getpid(), "cwd": _cwd(), "environment": places})
+    facts = {"pid": os.getpid(), "cwd": _cwd(), "environment": places}
+    wire.send(channel, {**facts, "database": bool(held.databases() - {"empty"})})
     # Each keeper holds the reading end, and so learns at once if this process is killed.
     alive, lifeline = os.pipe()
     requests = select.poll()

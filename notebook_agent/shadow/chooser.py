@@ -20,6 +20,7 @@ from .consent import Allow
 from .interface import Author, Shadow, Shadows
 from .jailer import Jailer
 from .process import Deadlock
+from .spare import Spare
 
 T = TypeVar("T")
 
@@ -56,7 +57,7 @@ async def open_shadows(
             try:
                 if kernel.language != "python" or sys.platform != "linux":
                     raise template.CannotFork("only a Python kernel on Linux can be forked")
-                shadows.origin = await stack.enter_async_context(template.fork(kernel))
+                await shadows.use_fork(kernel)
             except template.CannotFork as reason:
                 shadows.obstacle = str(reason)
                 if shadows.may_replay:
@@ -73,7 +74,7 @@ class _Chooser:
         emit: Callable[[Event], None],
         may_replay: bool,
     ) -> None:
-        self.origin: template.Template | None = None
+        self._origin: template.Template | None = None
         self.replay: Shadows | None = None
         self.may_replay = may_replay
         self.obstacle = ""
@@ -81,6 +82,7 @@ class _Chooser:
         self._jailer, self._stack, self._open_replay = jailer, stack, replay
         self._forked: ShadowInfo | None = None
         self._announced: ShadowInfo | None = None
+        self._spare = Spare(self._fork)
         self._switching = asyncio.Lock()
 
     @property
@@ -90,28 +92,46 @@ class _Chooser:
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Shadow]:
         async with AsyncExitStack() as stack:
-            shadow = await self.enter(stack)
-            yield shadow if self.replay else _Forked(self, shadow, stack)
+            shadow, forked = await self.enter(stack)
+            yield _Forked(self, shadow, stack) if forked else shadow
         self.announce()
 
-    async def enter(self, stack: AsyncExitStack) -> Shadow:
-        shadow: Shadow
+    async def enter(self, stack: AsyncExitStack) -> tuple[Shadow, bool]:
+        """A shadow that lasts as long as `stack`, and whether it is a fork."""
         if self.replay:
             shadow = await stack.enter_async_context(self.replay.open())
-        elif self.origin:
-            shadow = await stack.enter_async_context(self._jailer.open(self.origin))
-            assert self._jailer.protection
-            self._forked = ShadowInfo("fork", self._jailer.protection, self._jailer.network)
-        else:
+            self.announce()
+            return shadow, False
+        if not self._origin:
             raise ShadowUnavailable(
                 f"The kernel cannot be forked: {self.obstacle}. Set `shadow` to auto or replay."
             )
+        shadow = await self._spare.take(stack)
+        level = self._jailer.protection
+        assert level
+        if level == "guard" and self._origin.has_database and self.may_replay:
+            # The connection knows its real path, and nothing here stops it writing a log there.
+            await stack.aclose()
+            await self.use_replay()
+            return await self.enter(stack)
+        if level == "namespaces":  # At the others, a spare would cost a copy of the folder.
+            self._spare.prepare()
+        self._forked = ShadowInfo("fork", level, self._jailer.network)
         self.announce()
-        return shadow
+        return shadow, True
+
+    async def use_fork(self, kernel: LiveKernel) -> None:
+        self._origin = await self._stack.enter_async_context(template.fork(kernel))
+        self._stack.push_async_callback(self._spare.close)
+
+    async def _fork(self, stack: AsyncExitStack) -> Shadow:
+        assert self._origin
+        return await stack.enter_async_context(self._jailer.open(self._origin))
 
     async def use_replay(self, note: str = "") -> None:
         async with self._switching:
             if not self.replay:
+                await self._spare.close()
                 if note:
                     self.emit(Noted(note))
                 try:
@@ -193,6 +213,6 @@ class _Forked:
         self._steps = None
         await self._stack.aclose()
         await self._chooser.use_replay(_HANDOVER)
-        self._shadow = await self._chooser.enter(self._stack)
+        self._shadow, _ = await self._chooser.enter(self._stack)
         for step in steps:
             await step(self._shadow)

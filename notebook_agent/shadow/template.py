@@ -38,6 +38,8 @@ class Template:
         self.cwd = ""
         self.environment: dict[str, str] = {}
         """The few variables that say where the user's folders are."""
+        self.has_database = False
+        """The kernel has a database file open for writing."""
         self._channel = channel
         self._turn = asyncio.Lock()
 
@@ -72,6 +74,7 @@ class Template:
         await self._channel.send({"live": self.live, "preload": list(preload)})
         facts = await self._channel.receive()
         self.pid, self.cwd, self.environment = facts["pid"], facts["cwd"], facts["environment"]
+        self.has_database = facts.get("database", False)
 
 
 @asynccontextmanager

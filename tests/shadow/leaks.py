@@ -38,7 +38,7 @@ class World(ExitStack):
         os.mkfifo(self.outside / "pipe")
         self.pipe = os.open(self.outside / "pipe", os.O_RDWR)
         self.callback(os.close, self.pipe)
-        self.shm = self.enter_context(tempfile.NamedTemporaryFile(dir="/dev/shm"))
+        self.shm = self.enter_context(tempfile.NamedTemporaryFile(dir="/dev/shm"))  # noqa: SIM115
         self.segment = _libc.shmget(0, 4096, 0o600)
         self.callback(_libc.shmctl, self.segment, 0, None)
         self.held = self.enter_context(open(self.outside / "held", "w"))  # noqa: SIM115

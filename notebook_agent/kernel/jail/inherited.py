@@ -36,13 +36,12 @@ class Inherited:
     def descriptor(self, path: str) -> int | None:
         return next((file.number for file in self.files if file.path == path), None)
 
-    def has_database(self) -> bool:
-        return any(
-            file.flags
-            and stat.S_ISREG(file.status.st_mode)
-            and os.pread(file.number, 15, 0) in (b"SQLite format 3", b"")
-            for file in self.files
-        )
+    def databases(self) -> set[str]:
+        """The kinds of database open for writing: `sqlite`, `duckdb`, or `empty` as yet."""
+        written = (f for f in self.files if f.flags and stat.S_ISREG(f.status.st_mode))
+        heads = {os.pread(file.number, 12, 0) for file in written}
+        kinds = {"duckdb" for head in heads if head.endswith(b"DUCK")}
+        return kinds | {"sqlite" if head else "empty" for head in heads & {b"SQLite forma", b""}}
 
 
 def let_go(keep: set[int], silence: set[int] | None = None) -> Inherited:
