@@ -113,7 +113,7 @@ function figuresOf(charts: Charts, grouping: string): Figure[] {
     },
     {
       title: 'Where fixes go wrong',
-      about: 'By the step that a reviewer marked, or else the first that failed in a failed fix',
+      about: 'The step that a reviewer marked, or else the first to fail',
       option: matrix(charts.transitions),
       height: 110 + 36 * new Set(charts.transitions.map(mark => mark.names[0])).size,
       rows: counted(charts.transitions),

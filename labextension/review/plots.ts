@@ -65,7 +65,7 @@ export function measured(groups: Group[], measure: Measure, dated: boolean): ECh
     yAxis: axis(
       'value',
       { formatter: format },
-      { splitNumber: 4, max: format === percent ? 1 : undefined },
+      format === percent ? { max: 1, interval: 0.25 } : { splitNumber: 4 },
     ),
     series: {
       type: 'bar',
@@ -148,6 +148,8 @@ export function flow(marks: Mark[]): EChartsCoreOption {
       label: {
         color: colour('text'),
         textBorderWidth: 0,
+        width: 125,
+        overflow: 'truncate',
         formatter: (at: Hovered) => at.data.title,
       },
       lineStyle: { color: 'target', opacity: 0.25 },

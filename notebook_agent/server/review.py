@@ -61,7 +61,7 @@ class _Page(JupyterHandler):
         return f"{super().content_security_policy}; {ours}"
 
     @web.authenticated
-    @authorized("execute", "kernels")
+    @authorized("execute", "kernels")  # type: ignore[untyped-decorator]
     async def get(self, name: str = "") -> None:
         try:
             content = await asyncio.to_thread((_STATIC / (name or "review.js")).read_bytes)

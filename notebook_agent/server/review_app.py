@@ -10,7 +10,7 @@ from . import review
 
 
 class _ReviewApp(ServerApp):
-    default_services = ("security",)
+    default_services = ("security",)  # type: ignore[assignment]
 
     def find_server_extensions(self) -> None:
         self.jpserver_extensions = {}

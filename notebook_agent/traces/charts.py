@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from itertools import pairwise
 from operator import attrgetter
-from statistics import fmean, median
 
 from msgspec import Struct
 
@@ -109,6 +108,8 @@ def _by_date(found: list[Summary]) -> list[Group]:
 
 
 def _group(name: str, chosen: dict[str, str], part: list[Summary]) -> Group:
+    from statistics import fmean, median  # It is slow to import, and the server's start waits.
+
     offered = [summary.accepted for summary in part if summary.accepted is not None]
     prices = [summary.dollars for summary in part if summary.dollars is not None]
     return Group(

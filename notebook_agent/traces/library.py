@@ -14,14 +14,17 @@ from uuid import uuid4
 import msgspec
 from msgspec import Struct
 
+from .. import limits
 from ..errors import BadInput
 from ..events import Started
 from ..files import write_atomically
 from . import summary as summaries
 from .reader import Line, TraceFile, trace_files
-from .records import VERSION, Annotation, Record, now
+from .records import VERSION, Annotation, now
 from .summary import Summary
 from .writer import INDEX, append
+
+MAX_RECORDS = 10_000
 
 _INDEX_VERSION = 1
 _WORTH_SAVING = 200
@@ -118,7 +121,7 @@ class Library:
         with self._lock:
             dated = [self._dated(trace, annotation) for trace, annotation in changes]
             path = self.folder / "annotations" / f"{now().date()}-{self._writer}.jsonl"
-            records = [Record(VERSION, d.trace, d.time, annotation=d.annotation) for d in dated]
+            records = [Line(VERSION, d.trace, d.time, annotation=d.annotation) for d in dated]
             try:
                 # Whoever may use the folder may use these, so that reviewers can share one.
                 mode = self.folder.stat().st_mode & 0o7777
@@ -217,6 +220,7 @@ def _read(path: str, stamp: tuple[int, int]) -> _File:
                 reading[record.trace] = summaries.begin(record, start)
             summary = reading[record.trace]
             summaries.add(summary, record, end)
+            limits.check(f"A trace in {path}", summary.records, MAX_RECORDS, "lines", "Remove it.")
             if summary.records > found.setdefault(record.trace, summary).records:
                 found[record.trace] = summary
     except BadInput as problem:

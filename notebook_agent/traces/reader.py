@@ -6,6 +6,7 @@ import codecs
 import io
 import os
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import BinaryIO
 
 import msgspec
@@ -44,7 +45,7 @@ class TraceFile:
     def __iter__(self) -> Iterator[tuple[Line, int, int]]:
         try:
             with open(self.path, "rb") as file:
-                yield from self._records(_as_utf8(file))
+                yield from self._records(_as_utf8(file, self.path))
         except OSError as error:
             raise self._refusal(f"it cannot be read ({error.strerror}). Check the path.") from None
 
@@ -98,12 +99,18 @@ def trace_files(folder: str) -> Iterator[str]:
             yield entry.path
 
 
-def _as_utf8(file: BinaryIO) -> BinaryIO:
+def _as_utf8(file: BinaryIO, path: str) -> BinaryIO:
     """PowerShell's `>` writes UTF-16."""
     if file.read(2) not in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
         return file
-    file.seek(0)
-    return io.BytesIO(file.read().decode("utf-16", errors="replace").encode())
+    return io.BytesIO(_transcoded(path, os.fstat(file.fileno()).st_mtime_ns))
+
+
+@lru_cache(1)
+def _transcoded(path: str, changed: int) -> bytes:
+    """An export opens its file again for each trace."""
+    with open(path, "rb") as file:
+        return file.read().decode("utf-16", errors="replace").encode()
 
 
 def _version(text: bytes) -> int:

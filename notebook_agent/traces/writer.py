@@ -17,7 +17,6 @@ import msgspec
 from jupyter_core.paths import jupyter_data_dir
 
 from .. import events
-from ..redaction import Redactor
 from ..settings import Settings
 from .records import VERSION, Record, Score, now
 
@@ -28,6 +27,10 @@ MAX_TRACE_BYTES = 20_000_000
 _log = logging.getLogger(__name__)
 _BULKY = (events.Sent, events.Returned, events.Noted)
 _PICTURES = ("image/png", "image/jpeg")
+_FIXED_WORDS = frozenset(
+    ("type", "kind", "mode", "origin", "verdict", "proposer", "status", "reason", "needs")
+)
+_WORD = re.compile(r"[a-z_]{1,12}")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -45,7 +48,7 @@ def open_trace(fix_id: str, settings: Settings, api_key: str) -> Callable[[event
         return lambda event: None
     path = folder / str(today) / f"{fix_id}.jsonl"
     # Each request to a model repeats the messages of the one before.
-    hide = lru_cache(256)(_redactor(settings, api_key).hide)
+    hide = lru_cache(256)(_hider(settings, api_key))
     written, warned = 0, False
 
     def listen(event: events.Event) -> None:
@@ -67,7 +70,7 @@ def open_trace(fix_id: str, settings: Settings, api_key: str) -> Callable[[event
 
 def add_score(fix_id: str, score: Score, settings: Settings, api_key: str) -> None:
     """Note an evaluation's result in the trace of a fix, if it has one."""
-    detail = _scrubbed(score.detail, _redactor(settings, api_key).hide)
+    detail = _scrubbed(score.detail, _hider(settings, api_key))
     score = msgspec.structs.replace(score, detail=detail)
     with suppress(OSError):
         for path in default_folder().glob(f"*/{fix_id}.jsonl"):
@@ -102,8 +105,10 @@ def _expire_once(folder: Path, oldest_day: str) -> None:
     threading.Thread(target=expire, args=(folder, oldest_day), name="expire-traces").start()
 
 
-def _redactor(settings: Settings, api_key: str) -> Redactor:
-    return Redactor(secrets=tuple(filter(None, (api_key, *settings.headers.values()))))
+def _hider(settings: Settings, api_key: str) -> Callable[[str], str]:
+    from ..redaction import Redactor  # Compiling its patterns would slow the server's start.
+
+    return Redactor(secrets=tuple(filter(None, (api_key, *settings.headers.values())))).hide
 
 
 def _scrubbed(value: Any, hide: Callable[[str], str], key: str = "") -> Any:
@@ -111,7 +116,8 @@ def _scrubbed(value: Any, hide: Callable[[str], str], key: str = "") -> Any:
         return {name: _scrubbed(item, hide, name) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return [_scrubbed(item, hide, key) for item in value]
-    if not isinstance(value, str):
+    # A local server's key is often a word such as "none", which is also a verdict.
+    if not isinstance(value, str) or (key in _FIXED_WORDS and _WORD.fullmatch(value)):
         return value
     if key in _PICTURES or value.startswith("data:image/"):
         return value if len(value) <= MAX_TEXT and value.isascii() else ""

@@ -190,7 +190,8 @@ async def test_markup_in_a_trace_stays_text(review, served):
         await expect(review.locator(".list h2")).to_have_text("1 of 121 traces")
         await review.get_by_role("button", name="Charts").click()
         chart = review.get_by_role("figure", name="From error to outcome")
-        await chart.locator("path[fill-opacity='0.25']").first.hover(force=True)
+        band = chart.locator("path[fill-opacity='0.25']").first
+        await band.hover(force=True, position={"x": 50, "y": 100})
         await expect(chart.locator("svg")).to_contain_text("1 trace")
         assert await review.locator("img").count() == 0 and not await review.evaluate("window.ran")
     finally:

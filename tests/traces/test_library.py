@@ -131,3 +131,10 @@ def test_a_trace_damaged_anywhere_still_tells_what_is_left(folder, read):
     assert len(library.traces) == 60 and len(library.problems) > 40
     assert all(tell(library, summary.id).passages for summary in library.traces)
     assert charts(library, Query()).total.count == 60
+
+
+def test_an_endless_trace_is_named_and_costs_no_other(store, read):
+    store("endless", *[events.Noted("again")] * library_module.MAX_RECORDS)
+    store("usual")
+    library = read()
+    assert ids(library) == ["usual"] and "endless.jsonl has 10,001 lines" in library.problems[0]

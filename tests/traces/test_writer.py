@@ -109,3 +109,8 @@ def test_retention_deletes_old_traces_with_their_index_and_nothing_else(folder):
         if thread.name == "expire-traces":
             thread.join()
     assert [name for name in gone + kept if os.path.exists(folder / name)] == kept
+
+
+def test_a_key_that_is_a_plain_word_leaves_the_trace_readable(folder, read):
+    open_trace("one", Settings(), "none")(events.Judged("repairs", "", "none"))
+    assert read().records("one")[0].event.verdict == "none"
