@@ -1,0 +1,122 @@
+"""Answering the migration table's questions about the values at the point of failure."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+import warnings
+from typing import Any
+
+from . import drift_frames, host, scene
+
+_known: dict[str, Any] = {}
+
+
+class _Lazy:
+    """A library that is imported only if a rule's test uses it."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, attribute: str) -> Any:
+        return getattr(__import__(self._name), attribute)
+
+
+def answer(questions: list[dict[str, list[str]]], receiver: str) -> list[dict[str, Any]]:
+    error = host.last_exception()
+    _known.clear()
+    # The error holds the object that lacked the attribute, so it need not be worked out again.
+    if receiver and isinstance(error, AttributeError) and getattr(error, "obj", None) is not None:
+        _known[receiver] = getattr(error, "obj", None)
+    names = {**vars(drift_frames), **globals(), "np": _Lazy("numpy"), "pd": _Lazy("pandas")}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return [_answer(question, names) for question in questions]
+
+
+def _answer(question: dict[str, list[str]], names: dict[str, Any]) -> dict[str, Any]:
+    try:
+        if not all(eval(test, names) for test in question["tests"]):
+            return {"holds": False}
+        computed = [repr(eval(code, names)) for code in question["computed"]]
+    except Exception:
+        return {"holds": None}
+    try:
+        unless = any(eval(test, names) for test in question["unless"])
+    except Exception:
+        unless = False
+    return {"holds": True, "computed": computed, "unless": unless}
+
+
+def value(code: str, has_effects: bool = False) -> Any:
+    if code in _known:
+        return _known[code]
+    if has_effects:
+        raise ValueError("The expression would reach outside the kernel.")
+    return scene.value(code)
+
+
+def is_a(item: Any, package: str, *classes: str) -> bool:
+    if classes:
+        return any(k.__name__ in classes and _package(k) == package for k in type(item).__mro__)
+    owner = getattr(item, "__self__", None)
+    kinds = (item, *type(item).__mro__, *type(owner).__mro__)
+    return any(_package(kind) == package for kind in kinds)
+
+
+def _package(item: Any) -> str:
+    return str(getattr(item, "__module__", "")).partition(".")[0]
+
+
+def is_named(code: str, dotted: str) -> bool:
+    """Whether the notebook's name is the library's, or would be if the library still had it."""
+    while True:
+        try:
+            return value(code) is _loaded(dotted)
+        except (AttributeError, KeyError):
+            code, _, ours = code.rpartition(".")
+            dotted, _, theirs = dotted.rpartition(".")
+            if not (code and dotted and ours == theirs):
+                return False
+
+
+def _loaded(dotted: str) -> Any:
+    module, _, name = dotted.rpartition(".")
+    return getattr(_loaded(module), name) if module else sys.modules[name]
+
+
+def is_variable(text: str) -> bool:
+    return text.isidentifier()
+
+
+def takes(function: Any, parameter: str) -> bool:
+    return parameter in _parameters(function)
+
+
+def callee(code: str) -> dict[str, list[str]] | None:
+    """A library function's keys in `signatures.tsv`, and its parameters today."""
+    try:
+        function = value(code)
+        name, owner = function.__name__, getattr(function, "__self__", None)
+    except Exception:
+        return None
+    if _package(function) == "__main__":
+        return None
+    names = [f"{_package(kind)}.{kind.__name__}.{name}" for kind in type(owner).__mro__]
+    if not inspect.ismethod(function):
+        names = [f"{_package(function)}.{name}"]
+    return {"names": names, "parameters": _parameters(function)}
+
+
+def _parameters(function: Any) -> list[str]:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return []
+    names: list[str] = []
+    for each in parameters:
+        if each.kind in (each.KEYWORD_ONLY, each.VAR_POSITIONAL) and "*" not in names:
+            names.append("*")
+        if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
+            names.append(each.name)
+    return names

@@ -1,0 +1,104 @@
+"""Taking the replacement from the error's own message."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from ..findings import Findings, Suggestion
+from ..plugin import repair
+from ..scene import Scene
+from .imports import Imports, dotted_name
+from .places import near, nearest_first, with_text
+from .table import load, words
+
+_NAME = r"""[`'"]*\.?([A-Za-z_][\w.\-]*\w)(?:\(\))?[`'"]*"""
+_ADVICE = (
+    rf"\b[Uu]se (?:the )?{_NAME}(?: (?:argument|keyword|parameter|method|function))? instead"
+    rf"|(?:renamed(?: to)?|replaced (?:by|with)|in favou?r of|moved to) {_NAME}"
+    r"(?=[.,;]|$| in | and )"
+)
+_FREQUENCY = (
+    r"Invalid frequency: ?([^\s.,]+(?:\.\d\w*)?)|'([\w-]+)' is no longer supported"
+    r"|[Ii]nvalid unit(?: abbreviation)?:? '?(\w+)|(for Period, please use)"
+)
+_ALWAYS = {"H": "h", "T": "min", "MIN": "min", "S": "s", "L": "ms", "U": "us", "N": "ns"}
+_ALWAYS |= {"BH": "bh", "CBH": "cbh", "D": "D", "W": "W", "B": "B", "AS": "YS", "BAS": "BYS"}
+_PERIODS = {"A": "Y", "Y": "Y", "M": "M", "Q": "Q"}
+_OFFSETS = {old: f"{old}E" for old in ("M", "Q", "Y", "BM", "BQ", "BY", "SM", "CBM")}
+_OFFSETS |= {"A": "YE", "BA": "BYE"}
+_IS_FREQUENCY = re.compile(r"-?(?:[\d.]* ?[A-Za-z]{1,4} ?)+(?:-[A-Za-z]{3})?")
+
+
+@repair("ValueError|KeyError", _FREQUENCY, order=30)
+async def frequency_alias(scene: Scene) -> Findings:
+    """a pandas frequency that has been respelt"""
+    refused = next(filter(None, scene.match.groups())).upper()
+    for document, nodes in nearest_first(scene):
+        changes = {}
+        for node in nodes:
+            if not (isinstance(node, ast.Constant) and isinstance(old := node.value, str)):
+                continue
+            outer = document.parent(node)
+            if len(old) > 12 or not _IS_FREQUENCY.fullmatch(old) or _is_label(outer):
+                continue
+            calls = [n for n in document.ancestors(node) if isinstance(n, ast.Call)]
+            periods = calls and "period" in ast.unparse(calls[0].func).rpartition(".")[2].lower()
+            spelt = {} if scene.match[3] else _PERIODS if periods else _OFFSETS
+            new = respelt(old, spelt)
+            if new != old and refused in (old.upper(), *re.findall("[A-Z]+", old.upper())):
+                changes[old, new, node] = with_text(document, node, new)
+        if changes:
+            old, new, _ = next(iter(changes))
+            cause = f"In pandas 3.0 and later, the frequency `{old}` is written `{new}`."
+            doubt = "This means month end, as it did. For minutes, write `min`." * ("m" in old[-1])
+            yield Suggestion(cause, document.change(*changes.values()), doubt=doubt)
+            return
+
+
+def _is_label(outer: ast.AST | None) -> bool:
+    """A column may be called `M` too."""
+    if isinstance(outer, ast.keyword):
+        return outer.arg in ("on", "key", "level", "name", "columns", "label")
+    return isinstance(outer, ast.Subscript | ast.Compare)
+
+
+def respelt(frequency: str, ends: dict[str, str]) -> str:
+    start, dash, anchor = re.split(r"(?<=[A-Za-z])(-|$)(?=[A-Za-z]{3}$|$)", frequency, maxsplit=1)
+    names = _ALWAYS | ends
+    start = re.sub(r"[A-Za-z]+", lambda unit: names.get(unit[0].upper(), unit[0]), start)
+    return start + dash + anchor.upper()
+
+
+@repair(r"(?!SyntaxError|AssertionError).*", _ADVICE, order=40)
+async def advised_replacement(scene: Scene) -> Findings:
+    """a replacement that the message names"""
+    source, message = scene.source, scene.error.message
+    if isinstance(scene.node, ast.Raise):
+        return
+    new = next(filter(None, scene.match.groups()))
+    blamed = words(message[: scene.match.start()])
+    renamed = "renamed" in scene.match[0] or "alias" in blamed
+    doubt = "" if renamed else f"The library advises `{new}`, but does not say that it is the same."
+    quoted = set(re.findall(r"""[`'"]([\w.\-]+)[`'"]""", message[: scene.match.start()]))
+    for node in near(scene):
+        edits = []
+        if isinstance(node, ast.keyword) and node.arg in blamed and new.isidentifier():
+            old, edits = node.arg, [source.rename(node, new)]
+        elif isinstance(node, ast.Constant) and node.value in quoted:
+            old, edits = str(node.value), [with_text(source, node, new)]
+        elif isinstance(node, ast.Attribute) and node.attr in blamed and "-" not in new:
+            old, root = node.attr, new.partition(".")[0]
+            imports = Imports(scene.above, scene.documents)
+            package = "".join(imports.meanings(node)[:1]).partition(".")[0]
+            if "." in new and dotted_name(node) and (root in load().aliases or root == package):
+                alias = (root, load().aliases[root]) if root in load().aliases else None
+                text, needed = imports.spell(load().expand(new), alias)
+                edits = [
+                    *([source.add_import(needed)] if needed else []),
+                    source.replace(node, text),
+                ]
+            else:
+                edits = [source.rename(node, new.rpartition(".")[2])]
+        if edits and old != new:
+            yield Suggestion(f"The library says to use `{new}` for `{old}`.", *edits, doubt=doubt)

@@ -1,0 +1,174 @@
+"""Applying the migration table where the code failed."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from ...analysis.source import Change
+from ..document import Document
+from ..findings import Findings, Suggestion
+from ..plugin import repair
+from ..scene import Scene
+from .checks import check, doubt_of
+from .imports import Imports
+from .patterns import Match, match
+from .places import feeding, near, with_text
+from .table import Rule, load, words
+from .templates import COMPUTED, write
+
+_NOT_IMPORTS = r"(?!ImportError|ModuleNotFoundError|SyntaxError|IndentationError).*"
+
+
+@repair(_NOT_IMPORTS, order=30)
+async def removed_form(scene: Scene) -> Findings:
+    """a form that a library has removed or changed"""
+    async for suggestion in _suggest(scene, late=False):
+        yield suggestion
+
+
+@repair(_NOT_IMPORTS, order=68)
+async def lost_leniency(scene: Scene) -> Findings:
+    """a slip that a library used to let pass"""
+    async for suggestion in _suggest(scene, late=True):
+        yield suggestion
+
+
+@repair("ImportError|ModuleNotFoundError", order=30)
+async def removed_extension(scene: Scene) -> Findings:
+    """a magic's extension that has moved"""
+    for rule in load().for_error(str(scene.error)):
+        if rule.kind == "line" and (suggestion := _in_text(scene, rule)):
+            yield suggestion
+
+
+async def _suggest(scene: Scene, late: bool) -> Findings:
+    rules = load().for_error(str(scene.error)[:10_000])
+    rules = [rule for rule in rules if ("late" in rule.options) == late]
+    code = [rule for rule in rules if rule.kind == "code"]
+    for frame in (scene, *scene.callers):
+        local = [rule for rule in code if "anywhere" not in rule.options]
+        async for suggestion in _at_error(frame, local):
+            yield suggestion
+    distant = [rule for rule in code if "anywhere" in rule.options]
+    documents = feeding(scene) if distant else []
+    for _, same_line in groupby(distant, key=lambda rule: rule.place):
+        chosen = list(same_line)
+        matches = [found for each in documents for found in _matches(scene, each, chosen)]
+        holding = await check(scene, matches)
+        if together := _together(m for m, holds in zip(matches, holding, strict=True) if holds):
+            yield together
+    for rule in rules:
+        if rule.kind != "code" and (in_text := _in_text(scene, rule)):
+            yield in_text
+
+
+async def _at_error(scene: Scene, rules: Sequence[Rule]) -> Findings:
+    """The first rule that fits the error's place, and other uses of the dead form in its cell."""
+    place = set(near(scene))
+    matches = _matches(scene, scene.source, rules)
+    here = [found for found in matches if found.node in place]
+    settled = False
+    for found, holds in zip(here, await check(scene, here), strict=True):
+        # A rule with an `error` line may match code that still works, so it is applied only here.
+        dead = "error" not in found.rule.options
+        if not holds or (dead and settled) or not write(found):
+            continue
+        settled = settled or dead
+        others = [m for m in matches if m.node not in place and "error" not in m.rule.options]
+        if suggestion := _together([found, *(await _surely(scene, others) if dead else ())]):
+            yield suggestion
+
+
+async def _surely(scene: Scene, matches: list[Match]) -> list[Match]:
+    """Those that will still hold when the cell gets to them."""
+    changing = Imports([], [scene.source]).variables
+    unsure: set[ast.AST] = set()
+    sure = []
+    for found, holds in zip(matches, await check(scene, matches), strict=True):
+        asks = found.tests or COMPUTED.search(found.rule.new) or "unless" in found.rule.options
+        if holds is None or (asks and words(found.document.of(found.node)) & changing):
+            unsure.update(ast.walk(found.node))
+        elif holds and found.node not in unsure:
+            sure.append(found)
+    return sure
+
+
+def _matches(scene: Scene, document: Document, rules: Sequence[Rule]) -> list[Match]:
+    """In the table's order, so that a narrow rule comes before the wide one below it."""
+    nodes = [node for node in document.walk(ast.AST) if isinstance(node, ast.expr | ast.Assign)]
+    if not rules or not nodes:
+        return []
+    documents = scene.documents
+    above = documents[: documents.index(document) + 1] if document in documents else [document]
+    imports = Imports(above, documents if document in documents else above)
+    known = words(document.text) | words(" ".join(imports.bound.values()))
+    possible = [rule for rule in rules if _last_word(rule.old) <= known]
+    return [m for rule in possible for n in nodes if (m := match(rule, document, n, imports))]
+
+
+def _last_word(pattern: str) -> set[str]:
+    return set(re.findall(r"\.(\w+)", re.split(r"[(\[ ]", pattern)[0])[-1:])
+
+
+def _together(matches: Iterable[Match]) -> Suggestion | None:
+    changes: dict[Document, list[Change]] = {}
+    imports: dict[str, Document] = {}
+    causes, doubts = [], []
+    for found in matches:
+        written = write(found)
+        taken = changes.setdefault(found.document, [])
+        if written and not any(overlap(written.change, other) for other in taken):
+            taken.append(written.change)
+            imports = dict.fromkeys(written.imports, found.document) | imports
+            causes.append(cause_of(found, written.change))
+            doubts.append(doubt_of(found))
+            found.rule.note_use()
+    if not causes:
+        return None
+    for statement, document in imports.items():
+        changes[document].insert(0, document.add_import(statement))
+    edits = [document.change(*each) for document, each in changes.items() if each]
+    return Suggestion(causes[0], *edits, doubt=" ".join(filter(None, dict.fromkeys(doubts))))
+
+
+def overlap(first: Change, second: Change) -> bool:
+    return first.start < second.end and second.start < first.end
+
+
+def cause_of(found: Match, change: Change) -> str:
+    rule = found.rule
+    old, new = (" ".join(text.split()) for text in (found.document.of(found.node), change.text))
+    if rule.new == "pass":
+        return f"In {rule.release} and later, `{old}` is not needed, and is refused."
+    if len(old + new) > 110:
+        callee = ast.unparse(found.call.func).rpartition(".")[2] if found.call else ""
+        old = rule.old.replace("$f(", f"{callee}(")
+        new = COMPUTED.sub("...", rule.new).replace("@", callee)
+        old, new = (re.sub(r"\*\*(?=\))", "...", re.sub(r"[$?]", "", t)) for t in (old, new))
+    if len(new) > 110:
+        return f"In {rule.release} and later, `{old}` no longer works, so it is spelt out."
+    return f"In {rule.release} and later, `{old}` is written `{new}`."
+
+
+def _in_text(scene: Scene, rule: Rule) -> Suggestion | None:
+    """A rule for a string or a magic, in the nearest cell that has one."""
+    for document in reversed(feeding(scene)):
+        if rule.kind == "line":
+            lines = re.finditer(rule.old, document.text, re.MULTILINE)
+            found = [(Change(*m.span(), m.expand(rule.new)), m[0]) for m in lines]
+        else:
+            found = [
+                (with_text(document, node, re.sub(rule.old, rule.new, value)), document.of(node))
+                for node in document.walk(ast.Constant)
+                if isinstance(value := node.value, str) and re.search(rule.old, value)
+            ]
+        if found:
+            rule.note_use()
+            old, new = found[0][1].strip(), found[0][0].text.strip()
+            cause = f"In {rule.release} and later, `{old}` is written `{new}`."
+            edit = document.change(*(change for change, _ in found))
+            return Suggestion(cause, edit, doubt=rule.options.get("doubt", ""))
+    return None

@@ -1,0 +1,263 @@
+"""Imports of names that have moved or gone, with their uses in every cell."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ...analysis.source import Change
+from ..document import Document
+from ..findings import Findings, Suggestion
+from ..plugin import repair
+from ..scene import Scene
+from .checks import check, doubt_of
+from .imports import Imports, dotted_name, is_importable, statement_for
+from .layout import line_removed
+from .patterns import Match, match
+from .table import Rule, load, words
+from .templates import write
+
+_MISSING = r"cannot import name '(\w+)'|No module named '([\w.]+)'|`(\w+)` has been removed"
+_MOST_REWRITES = 200
+Import = ast.Import | ast.ImportFrom
+
+
+@repair("ImportError|ModuleNotFoundError", _MISSING, order=30)
+async def moved_import(scene: Scene) -> Findings:
+    """an import that a library has moved or renamed"""
+    if suggestion := await _mend(scene, search=False):
+        yield suggestion
+
+
+@repair("ImportError|ModuleNotFoundError", _MISSING, order=65)
+async def import_found_elsewhere(scene: Scene) -> Findings:
+    """the imported name elsewhere in its package"""
+    if suggestion := await _mend(scene, search=True):
+        yield suggestion
+
+
+@repair("ImportError|ModuleNotFoundError", _MISSING, order=78)
+async def unused_import(scene: Scene) -> Findings:
+    """an import that is gone from its package, and that nothing uses"""
+    if suggestion := await _mend(scene, search=True, drop=True):
+        yield suggestion
+
+
+@repair("AttributeError", r"module '([\w.]+)' has no attribute '(\w+)'", order=65)
+async def name_found_elsewhere(scene: Scene) -> Findings:
+    """the name elsewhere in its package"""
+    old = f"{scene.match[1]}.{scene.match[2]}"
+    if not (isinstance(scene.node, ast.Attribute) and scene.node.attr == scene.match[2]):
+        return
+    new, doubt = await _search(scene, old)
+    if new:
+        aliases = [pair for pair in load().aliases.items() if new.startswith(f"{pair[1]}.")]
+        alias = max(aliases, key=lambda pair: len(pair[1]), default=None)
+        text, needed = Imports(scene.above, scene.documents).spell(new, alias)
+        written = dotted_name(scene.node)
+        uses = [
+            n for n in scene.source.walk(ast.Attribute) if written and dotted_name(n) == written
+        ]
+        edits = [scene.source.add_import(needed)] if needed else []
+        edits += [scene.source.replace(node, text) for node in uses or [scene.node]]
+        yield Suggestion(f"`{old}` is not there, but `{new}` is.", *edits, doubt=doubt)
+
+
+async def _search(scene: Scene, old: str) -> tuple[str, str]:
+    """Where the installed package has the name now, and any reason to doubt that it is meant."""
+    found = await scene.probe("drift_search.places", dotted=old)
+    if not found["places"]:
+        return "", ""
+    others = found["places"][1:] + found["similar"]
+    doubt = f"`{others[0]}` exists too, and is something else." if others else ""
+    return found["places"][0], doubt
+
+
+@dataclass
+class _Move:
+    """The notebook as one failing import is mended, a step at a time."""
+
+    scene: Scene
+    statement: Import
+    imports: Imports
+    texts: dict[Document, Document]
+    """Each document that may use the import, and how it now reads."""
+    statements: list[str] = field(default_factory=list)
+    causes: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+
+    def uses(self, name: str, old: str) -> Iterator[tuple[Document, ast.expr]]:
+        """Each longest dotted name that reaches through the import."""
+        for original, document in self.texts.items():
+            for node in document.walk(ast.Name):
+                chain: ast.expr = node
+                while isinstance(outer := document.parent(chain), ast.Attribute):
+                    chain = outer
+                full = self.imports.meanings(chain)[:1] if node.id == name else []
+                if full and f"{full[0]}.".startswith(f"{old}.") and not _hidden(document, node):
+                    yield original, chain
+
+    def edit(self, original: Document, *changes: Change) -> None:
+        self.texts[original] = Document(self.texts[original].edited(*changes))
+
+    async def rewrite_calls(self, name: str, old: str) -> None:
+        """Apply the rules that name the old function, whose arguments may have changed too."""
+        for _ in range(_MOST_REWRITES):
+            matches = [
+                (o, m) for o, use in self.uses(name, old) for m in self._matches(o, use, old)
+            ]
+            holding = await check(self.scene, [found for _, found in matches])
+            for (original, found), holds in zip(matches, holding, strict=True):
+                if holds and (written := write(found)):
+                    self.edit(original, written.change)
+                    self.statements += written.imports
+                    self.doubts.append(doubt_of(found))
+                    self.causes.append(f"`{old}` is gone from {found.rule.release} and later.")
+                    found.rule.note_use()
+                    break
+            else:
+                return
+
+    def _matches(self, original: Document, use: ast.expr, old: str) -> Iterator[Match]:
+        document = self.texts[original]
+        outer = [node for node in document.ancestors(use) if isinstance(node, ast.expr)][:3]
+        nodes = [*outer, *(n for n in ast.walk(use) if n is not use and dotted_name(n))]
+        parts = self.imports.meanings(use)[0].split(".")[old.count(".") :]
+        for rule in dict.fromkeys(rule for part in parts for rule in load().naming(part)):
+            names = [load().expand(name) for name in re.findall(r"[\w.]+", rule.old)]
+            if any(f"{name}.".startswith(f"{old}.") for name in names):
+                yield from filter(None, (match(rule, document, n, self.imports) for n in nodes))
+
+    def rename_uses(self, name: str, old: str, new: str, spelt: str) -> bool:
+        """`spelt` is how the notebook now says `new`. False if some use has no new name."""
+        changes: dict[Document, list[Change]] = {}
+        for original, use in list(self.uses(name, old)):
+            document, full = self.texts[original], self.imports.meanings(use)[0]
+            target, rule = load().moved(full) or ("", None)
+            if new and target in ("", new + full.removeprefix(old)):
+                text = spelt + full.removeprefix(old)
+            elif target:
+                text, needed = self.imports.spell(target)
+                self.statements.append(needed)
+            else:
+                return False
+            if rule:
+                rule.note_use()
+                self.causes.append(_moved(rule, old, new) if new else _moved(rule, full, target))
+                self.doubts.append(doubt_of(Match(rule, document, use, self.imports)))
+            if text != dotted_name(use):
+                changes.setdefault(original, []).append(document.replace(use, text))
+        for original, each in changes.items():
+            self.edit(original, *each)
+        return True
+
+
+async def _mend(scene: Scene, search: bool, drop: bool = False) -> Suggestion | None:
+    statement = scene.source.statement(scene.node) if scene.node else None
+    if not isinstance(statement, Import) or getattr(statement, "level", 0):
+        return None
+    module = statement.module if isinstance(statement, ast.ImportFrom) else ""
+    documents = scene.documents if scene.source.cell else [scene.source]
+    index = documents.index(scene.source)
+    lines = scene.source.text[: scene.source.span(statement)[1]]
+    so_far = Document(lines) if Document(lines).tree else scene.source
+    imports = Imports([*documents[:index], so_far], documents)
+    move = _Move(scene, statement, imports, {each: each for each in documents})
+    kept = []
+    for alias in statement.names:
+        old = f"{module}.{alias.name}" if module else alias.name
+        missing = scene.match[2] and f"{old}.".startswith(f"{scene.match[2]}.")
+        if not missing and alias.name not in (scene.match[1], scene.match[3]):
+            kept.append(alias)
+        elif not await _mend_one(move, alias, old, search, drop):
+            return None
+    if not move.causes:
+        return None
+    _replace_statement(move, kept)
+    edits = [
+        original.change(Change(0, len(original.text), document.text))
+        for original, document in move.texts.items()
+        if document.text != original.text
+    ]
+    doubt = " ".join(filter(None, dict.fromkeys(move.doubts)))
+    return Suggestion(" ".join(list(dict.fromkeys(move.causes))[:3]), *edits, doubt=doubt)
+
+
+async def _mend_one(move: _Move, alias: ast.alias, old: str, search: bool, drop: bool) -> bool:
+    scene, imports = move.scene, move.imports
+    plain = isinstance(move.statement, ast.Import) and not alias.asname
+    name = alias.asname or alias.name.partition(".")[0]
+    new, rule = load().moved(old) or ("", None)
+    if new and not is_importable(new):
+        new = ""
+        move.causes.append(f"`{old}` is gone from {rule and rule.release} and later.")
+    elif not new and search:
+        new, doubt = await _search(scene, old)
+        move.causes += [f"`{old}` is not there, but `{new}` is."] if new else []
+        move.doubts.append(doubt)
+    was_used = any(move.uses(name, old))
+    await move.rewrite_calls(name, old)
+    last = new.rpartition(".")[2]
+    spelt = new if plain else name if alias.asname or not imports.is_free(last, old) else last
+    if imports.bound.get(last) == new and not (plain or alias.asname):
+        spelt = last
+    if alias.name == "*" or name in imports.variables or _named_in_text(scene, name):
+        spelt = new if plain else name
+    if not move.rename_uses(name, old, new, spelt):
+        return False
+    if new and (not was_used or any(spelt in d.text for d in _after_import(move))):
+        move.statements.insert(0, f"import {new}" if plain else statement_for(new, spelt))
+        move.causes += [_moved(rule, old, new)] if rule else []
+    elif not was_used:
+        installed = rule or (drop and await scene.probe("drift_search.is_library", dotted=old))
+        if not installed or alias.name == "*" or _named_in_text(scene, name):
+            return False
+        move.causes.append(f"`{old}` is not in the installed release, and no cell uses it.")
+    return True
+
+
+def _after_import(move: _Move) -> Iterator[Document]:
+    """The texts without the failing statement, to see what they still use."""
+    failing = move.scene.source.of(move.statement)
+    return (Document(each.text.replace(failing, "pass")) for each in move.texts.values())
+
+
+def _named_in_text(scene: Scene, name: str) -> bool:
+    """Whether a cell that cannot be parsed, and so cannot be edited, may use the name."""
+    return any(name in words(each.text) for each in scene.documents if each.error)
+
+
+def _hidden(document: Document, name: ast.Name) -> bool:
+    """Whether a parameter of the same name stands in the import's way."""
+    functions = [n for n in document.ancestors(name) if isinstance(n, ast.FunctionDef | ast.Lambda)]
+    return any(a.arg == name.id for f in functions for a in document.walk(ast.arg, f.args))
+
+
+def _moved(rule: Rule, old: str, new: str) -> str:
+    if old.endswith(".*"):
+        old, new = old[:-2], new[:-2]
+    return f"In {rule.release} and later, `{old}` is `{new}`."
+
+
+def _replace_statement(move: _Move, kept: list[ast.alias]) -> None:
+    source = move.scene.source
+    document = move.texts[source]
+    position = source.walk(type(move.statement)).index(move.statement)
+    statement = document.walk(type(move.statement))[position]
+    assert isinstance(statement, Import)
+    names: dict[str, list[str]] = {}
+    if kept:
+        start = f"from {statement.module} " if isinstance(statement, ast.ImportFrom) else ""
+        names[f"{start}import "] = [ast.unparse(alias) for alias in kept]
+    for each in filter(None, dict.fromkeys(reversed(move.statements))):
+        start, _, name = each.rpartition("import ")
+        names.setdefault(f"{start}import " if start else each, []).extend([name] if start else [])
+    lines = [start + ", ".join(each) for start, each in names.items()]
+    if not lines:
+        move.edit(source, line_removed(document, statement))
+        return
+    before = document.text[document.offset(statement.lineno) : document.span(statement)[0]]
+    between = "; " if before.strip() else ("\r\n" if "\r\n" in document.text else "\n") + before
+    move.edit(source, document.replace(statement, between.join(lines)))

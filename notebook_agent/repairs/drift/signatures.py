@@ -1,0 +1,178 @@
+"""Calls that fitted an older signature: arguments now keyword-only, removed, or checked."""
+
+from __future__ import annotations
+
+import ast
+import re
+from functools import cache
+from importlib.resources import files
+
+from rapidfuzz import fuzz, process
+
+from ...analysis.effects import effects_of
+from ...analysis.source import Change
+from ..findings import Findings, Suggestion
+from ..plugin import repair
+from ..scene import Scene
+from .layout import arguments_of
+from .places import nearest_first, with_text
+
+Signature = dict[str, str]
+"""Each parameter's default as source, in order. `*` comes before those that are keyword-only."""
+
+_TOO_MANY = r"takes .*positional arguments? but|too many positional|multiple values for argument"
+_UNKNOWN = r"unexpected keyword argument '(\w+)'"
+_REFUSED = r"must be|not a valid|[Ii]nvalid|[Uu]nknown|[Uu]nrecogni[sz]ed|should be|not supported"
+_STRICT = r"The '(\w+)' parameter of .* must be (.*)\. Got (.+) instead"
+
+
+@cache
+def _history() -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    text = (files(__package__) / "rules" / "signatures.tsv").read_text(encoding="utf-8")
+    for line in text.splitlines()[1:]:
+        name, _, parameters = line.partition("\t")
+        found.setdefault(name, []).append(parameters)
+    return found
+
+
+async def _signatures(scene: Scene) -> tuple[Signature, list[Signature]]:
+    """Today's signature of the failing call, and its old ones, newest first."""
+    code = ast.unparse(scene.call.func) if scene.call else ""
+    found = code and not effects_of(code) and await scene.probe("drift.callee", code=code)
+    if not found:
+        return {}, []
+    lines = next((_history()[name] for name in found["names"] if name in _history()), [])
+    old = [{p.partition("=")[0]: p.partition("=")[2] for p in line.split("\t")} for line in lines]
+    return dict.fromkeys(found["parameters"], ""), old
+
+
+def _positional(signature: Signature) -> list[str]:
+    names = [*signature, "*"]
+    return names[: next(n for n, name in enumerate(names) if name.startswith("*"))]
+
+
+@repair("TypeError", _TOO_MANY, order=40)
+async def now_keyword_only(scene: Scene) -> Findings:
+    """an argument that must now be named"""
+    call = scene.call
+    if not call or any(isinstance(argument, ast.Starred) for argument in call.args):
+        return
+    today, history = await _signatures(scene)
+    count, given = len(call.args), {keyword.arg for keyword in call.keywords}
+    orders = [
+        (_positional(old)[:count], old)
+        for old in history
+        if len(_positional(old)) >= count and not given & set(_positional(old)[:count])
+    ]
+    # Of two old orders, one that names what is still there is the likelier.
+    orders.sort(key=lambda order: not set(order[0]) <= set(today))
+    doubt = ""
+    if not orders and "*" in today and not history:
+        orders = [([name for name in today if not name.startswith("*")][:count], today)]
+        doubt = "The names are taken from the order of today's parameters, which may have changed."
+    if not orders or len(names := orders[0][0]) < count:
+        return
+    if rival := next((other for other, _ in orders if other != names), None):
+        doubt = f"In other releases these positions meant {', '.join(f'`{n}`' for n in rival)}."
+    still = [*_positional(today), *[""] * count]
+    first = next((n for n in range(count) if still[n] != names[n]), count)
+    named = list(zip(names, call.args, strict=True))[first:]
+    if not named or not all(_suits(orders[0][1][name], value) for name, value in named):
+        return
+    starts = [start for start, _ in scene.source._arguments(call)][first:]
+    edits = [Change(at, at, f"{name}=") for at, (name, _) in zip(starts, named, strict=False)]
+    listed = ", ".join(f"`{name}`" for name, _ in named)
+    yield Suggestion(f"`{_title(call)}` now takes {listed} only by name.", *edits, doubt=doubt)
+
+
+def _suits(default: str, value: ast.expr) -> bool:
+    """`set_index("a", "b")` once ran as `drop="b"`, but nobody meant that."""
+    literal = value.value if isinstance(value, ast.Constant) else ...
+    if default in ("True", "False"):
+        return literal in (True, False)
+    return not isinstance(literal, bool) or default in ("None", "?", "")
+
+
+def _title(call: ast.Call) -> str:
+    return ast.unparse(call.func).rpartition(".")[2]
+
+
+@repair("TypeError|AttributeError", _UNKNOWN, order=40)
+async def removed_parameter(scene: Scene) -> Findings:
+    """an argument that has been removed"""
+    call, name = scene.call, scene.match[1]
+    given = {a.keyword: a for a in arguments_of(scene.source, call)} if call else {}
+    if not call or name not in given:
+        return
+    keyword = next(keyword for keyword in call.keywords if keyword.arg == name)
+    if ".set() got" in scene.error.message and name.lower() not in (name, *given):
+        cause = f"Matplotlib no longer ignores case in `{name}`."
+        yield Suggestion(cause, scene.source.rename(keyword, name.lower()))
+    today, history = await _signatures(scene)
+    defaults = [old[name] for old in history if name in old]
+    value = ast.unparse(keyword.value)
+    if not defaults or name in today:
+        return
+    if value not in defaults:
+        yield f"Older releases of `{_title(call)}` took `{name}`, with the default {defaults[0]}."
+        return
+    cause = f"`{_title(call)}` no longer takes `{name}`, and {value} was its default."
+    idle = value in ("None", "'deprecated'")
+    doubt = "" if idle else f"What `{_title(call)}` does by default may have changed since."
+    yield Suggestion(cause, scene.source.remove_argument(call, keyword), doubt=doubt)
+
+
+@repair("InvalidParameterError|ValueError", _STRICT, order=40)
+async def stricter_type(scene: Scene) -> Findings:
+    """a setting whose type is now checked"""
+    name, wanted, got = scene.match.groups()
+    if "'bool'" in wanted and got in ("0", "1", "'True'", "'False'"):
+        new = str(got in ("1", "'True'"))
+    elif re.search(r"\bint\b", wanted) and re.fullmatch(r"\d+\.0", got) and got != "1.0":
+        new = got[:-2]
+    elif "None" in wanted and got.lower() == "'none'":
+        new = "None"
+    else:
+        return
+    for document, nodes in nearest_first(scene):
+        for node in nodes:
+            if (
+                isinstance(node, ast.keyword)
+                and node.arg == name
+                and ast.unparse(node.value) == got
+            ):
+                cause = f"`{name}` is now checked, and takes {new} for {got}."
+                doubt = "Any text used to count as True, even 'False'." * (got == "'False'")
+                edit = document.change(document.replace(node.value, new))
+                yield Suggestion(cause, edit, doubt=doubt)
+                return
+
+
+@repair("InvalidParameterError|ValueError|NotImplementedError", _REFUSED, order=65)
+async def near_miss_value(scene: Scene) -> Findings:
+    """a setting that is nearly one of those allowed"""
+    quoted = list(dict.fromkeys(re.findall(r"""['"]([\w\- ]{2,40})['"]""", scene.error.message)))
+    if isinstance(scene.node, ast.Raise) or len(quoted) < 3:
+        return
+    for document, nodes in nearest_first(scene):
+        for node in nodes:
+            outer = document.parent(node)
+            if not (isinstance(node, ast.Constant) and isinstance(outer, ast.keyword | ast.Call)):
+                continue
+            old = str(node.value)
+            # A message lists what is allowed, and gives what it refused before or after that.
+            if old not in (*quoted[:2], quoted[-1]):
+                continue
+            allowed = [each for each in quoted if each not in (old, getattr(outer, "arg", ""))]
+            ranked = process.extract(old, allowed, scorer=fuzz.ratio, processor=_bare, limit=2)
+            (new, score, _), *others = ranked
+            if score >= 80 and all(other[1] < score for other in others):
+                doubt = "" if score == 100 else f"`{new}` is only the nearest in spelling."
+                edit = document.change(with_text(document, node, new))
+                yield Suggestion(f"`{old}` is not allowed here, but `{new}` is.", edit, doubt=doubt)
+                return
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"[\W_]", "", text).lower()
