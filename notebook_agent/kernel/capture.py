@@ -43,7 +43,12 @@ MOST_COPIED = 512 * 2**20
 
 # Half of such an object's state is outside Python, so putting back the other half would break it.
 _RESOURCE = ("__next__", "close", "dispose", "shutdown", "acquire", "savefig", "get_figure")
-_INERT = ["builtins", "datetime", "decimal", "fractions", "pathlib", "re", "uuid", "enum", "typing", "logging", "weakref", "zoneinfo", "_abc", "abc", "dataclasses", "functools", "operator", "numpy", "pandas", "pyarrow", "polars", "torch", "IPython", "ipykernel"]  # fmt: skip
+_INERT = {
+    *("builtins", "datetime", "decimal", "fractions", "pathlib", "re", "uuid", "enum", "typing"),
+    *("logging", "weakref", "zoneinfo", "_abc", "abc", "dataclasses", "functools", "operator"),
+    *("numpy", "pandas", "pyarrow", "polars", "torch", "IPython", "ipykernel"),
+}
+"""Packages whose objects, but for those that `_library` knows, change nothing worth undoing."""
 
 
 class Capture:
@@ -225,9 +230,9 @@ def _instance(thing: Any, named: bool) -> tuple[list[Memento], Iterable[Any]]:
     own = _is_users(kind)
     if not own and any(hasattr(kind, method) for method in _RESOURCE):
         raise TypeError("a resource")
-    if root_package(thing) in _INERT and not is_instance(thing, "torch.nn", "Module"):
-        if not is_instance(thing, "torch.optim", "Optimizer"):
-            return [], ()
+    trains = is_instance(thing, "torch.nn", "Module") or kind.__module__.startswith("torch.optim")
+    if root_package(thing) in _INERT and not trains:
+        return [], ()
     slots = [
         slot
         for base in kind.__mro__

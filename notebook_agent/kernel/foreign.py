@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 import subprocess
+import tempfile
+from typing import IO
 
-_started: list[subprocess.Popen[bytes]] = []
+_started: list[tuple[subprocess.Popen[bytes], IO[bytes]]] = []
 
 
 def start(command: list[str]) -> None:
-    quiet = subprocess.DEVNULL
-    _started.append(subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet))
+    quiet, log = subprocess.DEVNULL, tempfile.TemporaryFile()  # noqa: SIM115
+    _started.append((subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=log), log))
 
 
-def is_running() -> bool:
-    return _started[0].poll() is None
+def last_words() -> str | None:
+    """None while the kernel runs."""
+    process, log = _started[0]
+    if process.poll() is None:
+        return None
+    log.seek(max(0, log.seek(0, 2) - 3000))
+    return log.read().decode(errors="replace").strip().rpartition("\n")[2]

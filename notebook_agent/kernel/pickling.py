@@ -20,7 +20,7 @@ from typing import Any
 from . import host, remake
 from .belongings import is_instance, root_package
 
-_FUNCTION = ["__name__", "__qualname__", "__module__", "__doc__", "__defaults__", "__kwdefaults__", "__annotations__", "__dict__"]  # fmt: skip
+_FUNCTION = (*functools.WRAPPER_ASSIGNMENTS, "__defaults__", "__kwdefaults__", "__dict__")
 _ERROR = "name path msg filename filename2 errno strerror __cause__ __context__"
 _LOCKS = {type(threading.Lock()): "Lock", type(threading.RLock()): "RLock"}
 _CACHED = type(functools.lru_cache(len))

@@ -1,4 +1,4 @@
-"""Starts a template beside a kernel that the server cannot reach otherwise, and carries its bytes."""
+"""Starts a template beside a kernel that the server cannot reach, and carries its bytes."""
 
 from __future__ import annotations
 

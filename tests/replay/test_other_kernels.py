@@ -26,7 +26,7 @@ NOTEBOOKS = {
     "ir": (
         'library(tools); options(digits = 3); cat("x\\n", file = "log.txt", append = TRUE)',
         "sales <- data.frame(price = c(1, 2)); noise <- runif(1)",
-        'total <- sum(sales[, "prize"]); writeLines("done", "out.txt"); total',
+        'total <- sum(sales[, "prize"])\nwriteLines("done", "out.txt")\ntotal',
     ),
     "bash": (
         "prices=(1 2); echo x >> log.txt",
@@ -113,7 +113,9 @@ async def test_a_language_with_no_image_runs_its_cells_again(other, monkeypatch)
 async def test_a_patch_is_verified_and_applied_and_undo_says_its_limit(other):
     name, notebook, failure = other
     fix = await checked(notebook, failure, *TYPOS[name])
-    assert (fix.proposal.verdict, fix.proposal.shadow.kind) == ("verified", "replay"), fix.proposal
+    assert (fix.proposal.verdict, fix.proposal.shadow.kind) == ("verified", "replay"), (
+        fix.proposal.concerns
+    )
     assert "3" in fix.proposal.results[-1].result.text
     assert not (notebook.folder / "out.txt").exists()
     assert await notebook.apply(fix, allow_effects=True) is None
@@ -152,7 +154,9 @@ async def test_a_fix_is_tried_applied_and_undone_through_a_gateway(remote):
     count = len(psutil.Process().children(recursive=True))
 
     fix = await checked(notebook, failure, "prize", "price", shadow="replay")
-    assert (fix.proposal.verdict, fix.proposal.shadow.kind) == ("verified", "replay"), fix.proposal
+    assert (fix.proposal.verdict, fix.proposal.shadow.kind) == ("verified", "replay"), (
+        fix.proposal.concerns
+    )
     assert fix.proposal.results[-1].result.text == "{'price': [1, 2, 3]}\n"
     assert "out.txt" in [effect.detail for effect in fix.proposal.effects]
     assert not (there / "out.txt").exists() and kernel.history.executions == (first, failed)

@@ -29,11 +29,12 @@ COPIED = {
         "q, isinstance(q, P), q.hue is Hue.RED, Row(1), dataclasses.asdict(P(1))",
     ),
     "cached functions": (
-        "import functools\n@functools.cache\ndef fib(n): return n if n < 2 else fib(n-1) + fib(n-2)",
+        "import functools\n@functools.cache\ndef fib(n): return n < 2 or fib(n-1) + fib(n-2)",
         "fib(60)",
     ),
     "exceptions": (
-        "class Odd(Exception):\n    def __init__(self, a, b): super().__init__(a + b)\ne = Odd(1, 2)",
+        "class Odd(Exception):\n    def __init__(self, a, b): super().__init__(a + b)\n"
+        "e = Odd(1, 2)",
         "e",
     ),
     "views": (NUMPY + "m = np.zeros((90, 90)); col = m[:, 1]", "col += 1; m.sum()"),
@@ -48,7 +49,8 @@ COPIED = {
     "options": (
         PANDAS + NUMPY + "import decimal, os, warnings; pd.set_option('display.max_rows', 3)\n"
         "np.set_printoptions(precision=2); decimal.getcontext().prec = 3; os.environ['A_B'] = 'c'",
-        "len(repr(pd.Series(range(9)))), np.array([1/3]), decimal.Decimal(1) / 3, os.environ['A_B']",
+        "len(repr(pd.Series(range(9)))), np.array([1/3]), "
+        "decimal.Decimal(1) / 3, os.environ['A_B']",
     ),
     "patched libraries": (
         "import textwrap, string\ntextwrap.extra = 'oops'\nstring.Template.shout = lambda s: 'hi'",
@@ -66,7 +68,8 @@ COPIED = {
     ),
     "databases": (
         "import sqlite3\nmem = sqlite3.connect(':memory:'); disk = sqlite3.connect('d.db')\n"
-        "for db in mem, disk: db.execute('create table t(x)'); db.execute('insert into t values (1)')",
+        "for db in mem, disk: "
+        "db.execute('create table t(x)'); db.execute('insert into t values (1)')",
         "[db.execute('select * from t').fetchall() for db in (mem, disk)]",
     ),
     "thread pools": (

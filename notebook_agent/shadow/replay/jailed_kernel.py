@@ -62,6 +62,7 @@ class JailedKernel:
         manager: Any = self  # `LiveKernel` asks its manager only for `client` and `is_alive`.
         self._kernel = _Client(manager)
         self._ended: Result | None = None
+        self._last_words: str | None = None
 
     async def start(self, spec: KernelSpec) -> None:
         # Sockets by path are the only ones that reach out of the jail, and only for listening.
@@ -75,12 +76,12 @@ class JailedKernel:
         try:
             await self._host.call("foreign.start", command=command)
             started = await self.execute("", _START_SECONDS)
-        except ProbeFailed:
-            started = _DIED
+        except ProbeFailed as error:
+            started, self._last_words = _DIED, str(error)
         if started.status not in ("ok", "error"):
             raise ShadowUnavailable(
-                f"A second {spec.display_name} kernel did not start in the jail, so nothing was "
-                "run. Read the patch with care."
+                f"A second {spec.display_name} kernel did not start in the jail "
+                f"({self._last_words or 'it did not answer'}). Read the patch with care."
             )
 
     def client(self) -> AsyncKernelClient:
@@ -90,9 +91,10 @@ class JailedKernel:
 
     async def is_alive(self) -> bool:
         try:
-            return bool(await self._host.call("foreign.is_running"))
+            self._last_words = await self._host.call("foreign.last_words")
         except ProbeFailed:
             return False
+        return self._last_words is None
 
     async def execute(self, source: str, seconds: float) -> Result:
         """Run code with no consent asked. A run that is cut short ends this shadow."""

@@ -7,11 +7,10 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from ...analysis.dataflow import Flow, Reader, tree
+from ...analysis.dataflow import Flow, Reader, failing_statement, first_line, tree
 from ...analysis.effects import chance_in, effects_of
 from ...analysis.magics import LINE_END
 from ...failure import Execution
-from ...verify.lineage import failing_statement, first_line
 
 SETUP = re.compile(
     r"tqdm\w*\.pandas\(|nest_asyncio\.apply\(|^@[\w.]*register_\w+_accessor|^%config\s"
