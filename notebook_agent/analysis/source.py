@@ -178,7 +178,7 @@ class Source:
     def add_argument(self, call: ast.Call, text: str) -> Change:
         """Add a last argument, keeping a trailing comma or comment where it is."""
         close = self.span(call)[1] - 1
-        arguments = self._arguments(call)
+        arguments = self.argument_spans(call)
         if not arguments:
             return Change(close, close, text)
         start, end = arguments[-1]
@@ -187,7 +187,7 @@ class Source:
         return Change(end, end, f", {text}")
 
     def remove_argument(self, call: ast.Call, argument: ast.expr | ast.keyword) -> Change:
-        spans, inner = self._arguments(call), self.span(argument)
+        spans, inner = self.argument_spans(call), self.span(argument)
         index = next(i for i, (start, end) in enumerate(spans) if start <= inner[0] < end)
         start, end = spans[index]
         if end == self.span(call)[1]:
@@ -200,7 +200,7 @@ class Source:
             return Change(start, comma.end(), comma[0].rstrip(" \t")[:-1])
         return Change(start, comma.end() if comma else end, "")
 
-    def _arguments(self, call: ast.Call) -> list[tuple[int, int]]:
+    def argument_spans(self, call: ast.Call) -> list[tuple[int, int]]:
         """Where each argument stands, with any brackets of its own."""
         spans = sorted(self.span(node) for node in (*call.args, *call.keywords))
         position, close = self.span(call.func)[1], self.span(call)[1] - 1

@@ -1,0 +1,1 @@
+"""Labels and keys that are not there."""

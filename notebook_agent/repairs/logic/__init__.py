@@ -1,0 +1,1 @@
+"""Valid code that cannot work on these values."""

@@ -1,0 +1,189 @@
+"""Everyday mistakes with Python's own loops, containers and functions."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from ...analysis.source import Change
+from ..document import Document
+from ..findings import Ask, Findings, Suggestion
+from ..nodes import callee, receiver, shown, suffix, wrap
+from ..origins import calls_behind, definition, feeding, made
+from ..plugin import repair
+from ..scene import Scene
+
+_INCLUSIVE = {
+    ast.Lt: r"up to and including|at most|no more than|or (?:less|fewer|under|below)|inclusive",
+    ast.Gt: r"at least|or (?:more|over|above|higher)|and (?:over|above|up)|\bfrom\b",
+}
+
+
+@repair("KeyError", order=45)
+async def first_count_of_a_key(scene: Scene) -> Findings:
+    """adding to a key that is not in the dictionary yet"""
+    node, source = scene.node, scene.source
+    if not isinstance(node, ast.Subscript):
+        return
+    _, start = made(scene, node.value)
+    if ast.unparse(start) not in ("{}", "dict()"):
+        return
+    table, key, outer = source.operand(node.value), source.of(node.slice), source.parent(node)
+    cause = f"The first time that a key is seen, {shown(table)} has nothing to add to."
+    statement = source.statement(node)
+    if isinstance(outer, ast.AugAssign) and isinstance(outer.op, ast.Add | ast.Sub):
+        value = await scene.describe(outer.value)
+        empty = "[]" if value.is_a("list") else '""' if value.is_a("str") else "0"
+        sign = "+" if isinstance(outer.op, ast.Add) else "-"
+        added = source.of(outer.value) if sign == "+" else source.operand(outer.value)
+        yield Suggestion(cause, source.replace(outer, f"{table}[{key}] = {table}.get({key}, {empty}) {sign} {added}"))
+    elif isinstance(outer, ast.BinOp) and isinstance(outer.op, ast.Add) and ast.unparse(statement).startswith(ast.unparse(node)):
+        yield Suggestion(cause, source.replace(node, f"{table}.get({key}, 0)"))
+    elif empty := {"append": "[]", "extend": "[]", "add": "set()"}.get(getattr(outer, "attr", ""), "{}" * isinstance(getattr(outer, "ctx", None), ast.Store)):
+        yield Suggestion(cause, source.replace(node, f"{table}.setdefault({key}, {empty})"))
+
+
+@repair("TypeError", r"'(?:int|numpy.int\d+)' object is not iterable|'list' object cannot be interpreted as an integer")
+async def loop_over_a_number(scene: Scene) -> Findings:
+    """a loop over a number, or a range of a list"""
+    source, node = scene.source, scene.node
+    if isinstance(node, ast.Call) and callee(node) == "range" and "list" in scene.error.message:
+        yield Suggestion("`range` takes a length, not a list.", *wrap(source, node.args[-1], "len("))
+    for outer in source.ancestors(node) if node else ():
+        for loop in [outer] if isinstance(outer, ast.For) else getattr(outer, "generators", ()):
+            if (await scene.describe(loop.iter)).is_a("int", "integer"):
+                yield Suggestion("A loop over a count needs `range`.", *wrap(source, loop.iter, "range("))
+                return
+    if isinstance(node, ast.AugAssign) and (await scene.describe(node.target)).is_a("list"):
+        text = f"{source.of(node.target)}.append({source.of(node.value)})"
+        yield Suggestion("`+=` on a list takes another list, and `append` takes one item.", source.replace(node, text))
+
+
+@repair("TypeError|IndexError", r"list indices must be|list assignment index out of range", order=54)
+async def item_used_as_its_index(scene: Scene) -> Findings:
+    """an item used as its own index, or an empty list assigned into"""
+    node, source = scene.node, scene.source
+    if not isinstance(node, ast.Subscript):
+        return
+    items, key, statement = ast.unparse(node.value), ast.unparse(node.slice), source.statement(node)
+    for loop in (each for each in source.ancestors(node) if isinstance(each, ast.For)):
+        if (ast.unparse(loop.iter), ast.unparse(loop.target)) == (items, key):
+            same = [n for n in source.walk(ast.Subscript, loop) if ast.unparse(n) == ast.unparse(node)]
+            if all(isinstance(each.ctx, ast.Load) for each in same):
+                yield Suggestion(f"{shown(key)} is already the item, not its position.", *(source.replace(n, key) for n in same))
+    if isinstance(statement, ast.Assign) and await scene.evaluate(f"{key} == len({items})"):
+        text = f"{items}.append({source.of(statement.value)})"
+        yield Suggestion("A list grows by `append`, not by assigning past its end.", source.replace(statement, text))
+    if await scene.evaluate(f"len({items}) == 1 and {key} in {items}[0]"):
+        yield Suggestion(f"{shown(items)} is a list with one record in it.", suffix(source, node.value, "[0]"))
+
+
+@repair("TypeError|AttributeError", r"'tuple' object (?:does not support item assignment|has no attribute 'append')|for [-+*/]: '(?:tuple|\w+' and 'tuple)|multiply sequence", order=51)
+async def tuple_by_accident(scene: Scene) -> Findings:
+    """a tuple where a list or a single value was meant"""
+    for name in scene.source.walk(ast.Name, scene.node) if scene.node else ():
+        document, value = made(scene, name)
+        if not isinstance(value, ast.Tuple):
+            continue
+        text = document.of(value)
+        if len(value.elts) == 1 and text.endswith(","):
+            yield Suggestion(f"A stray comma makes {shown(name)} a tuple.", document.change(document.replace(value, text[:-1])))
+        elif re.fullmatch(r"\d{1,3}(?:,\d{3})+", text):
+            yield Suggestion(f"The commas in {shown(text)} make a tuple, not a number.", document.change(document.replace(value, text.replace(",", "_"))))
+        elif "'tuple' object" in scene.error.message:
+            change = document.replace(value, f"[{text[1:-1] if text.startswith('(') else text}]")
+            yield Suggestion(f"{shown(name)} is a tuple, which cannot be changed.", document.change(change))
+
+
+@repair("TypeError", r"unhashable type: '(?:list|numpy.ndarray)'", order=54)
+async def list_as_a_key(scene: Scene) -> Findings:
+    """a list used as a key or as a member of a set"""
+    node, source, cause = scene.node, scene.source, "A list cannot be a key or a member of a set, but a tuple can."
+    match node:
+        case ast.Subscript(slice=key) | ast.Compare(left=key) | ast.Call(func=ast.Attribute(attr="add" | "get"), args=[key, *_]):
+            if (await scene.describe(key)).is_a("list") and isinstance(key, ast.Name):
+                document, value = made(scene, key)
+                yield Suggestion(cause, document.change(*wrap(document, value, "tuple(")))
+            elif (await scene.describe(key)).is_a("list"):
+                yield Suggestion(cause, *wrap(source, key, "tuple("))
+        case ast.Call(args=[items]) if callee(node) in ("set", "Counter"):
+            choices = (
+                Suggestion(cause, *wrap(source, items, "map(tuple, "), label="each list as a whole"),
+                Suggestion(cause, *wrap(source, items, "item for group in ", " for item in group"), label="the items in the lists"),
+            )
+            yield Ask(f"{shown(items)} holds lists.", "What should be told apart?", *choices)
+
+
+@repair("AttributeError|TypeError", r"'NoneType' object", order=50)
+async def match_only_at_the_start(scene: Scene) -> Findings:
+    """`re.match` where the pattern is further in"""
+    for step, call in calls_behind(scene, None, "match", "search", "fullmatch"):
+        if not isinstance(call.func, ast.Attribute) or await scene.evaluate(f"{ast.unparse(call)} is None") is not True:
+            continue
+        search = ast.unparse(call).replace(f".{callee(call)}(", ".search(", 1)
+        if await scene.evaluate(f"{search} is not None"):
+            doubt = "Check that the first match anywhere in the text is the one that is wanted."
+            yield Suggestion("`match` looks only at the start of the text.", step.document.change(step.document.rename(call.func, "search")), doubt=doubt)
+        yield Ask("The pattern does not match some of the text.", "Should the pattern be wider, or that text be left out?")
+
+
+@repair("TypeError|ValueError|AttributeError|UnboundLocalError", r"NoneType|local variable", order=48)
+async def boundary_with_no_branch(scene: Scene) -> Findings:
+    """a value on the boundary between two branches"""
+    names = (node.id for step in feeding(scene) for node in step.nodes if isinstance(node, ast.Name))
+    for document, function in filter(None, (definition(scene, name) for name in dict.fromkeys(names))):
+        gaps = _gaps(document, function)
+        if not gaps:
+            continue
+        cause = f"{shown(function.name)} has no branch for exactly {' or '.join(f'{n:g}' for n in gaps)}."
+        sides = [_included(number, scene.prose) for number in gaps]
+        options = {side: [gaps[number][side] for number in gaps] for side in (ast.Lt, ast.Gt)}
+        if all(sides):
+            changes = [gaps[number][side] for number, side in zip(gaps, sides, strict=True) if side]
+            yield Suggestion(cause, document.change(*changes), doubt="Which side each boundary is on is taken from the notebook's text.")
+        labels = {ast.Lt: "the lower band", ast.Gt: "the upper band"}
+        choices = (Suggestion(cause, document.change(*options[side]), label=labels[side]) for side in options)
+        yield Ask(cause, "Which band does a value on the boundary belong to?", *choices)
+
+
+def _gaps(document: Document, function: ast.FunctionDef) -> dict[float, dict[type[ast.cmpop], Change]]:
+    """Numbers that are excluded from both sides, with the edit that includes each from either."""
+    found: dict[float, dict[type[ast.cmpop], Change]] = {}
+    included = set()
+    for test in document.walk(ast.Compare, function):
+        operands = [test.left, *test.comparators]
+        for op, left, right in zip(test.ops, operands, operands[1:], strict=False):
+            constant = next((n for n in (right, left) if isinstance(n, ast.Constant)), None)
+            if constant is None or not isinstance(constant.value, int | float):
+                continue
+            if not isinstance(op, ast.Lt | ast.Gt):
+                included.add(constant.value)
+                continue
+            side = ast.Lt if isinstance(op, ast.Lt) == (constant is right) else ast.Gt
+            at = re.compile("[<>]").search(document.text, document.span(left)[1])
+            assert at
+            found.setdefault(constant.value, {})[side] = Change(at.end(), at.end(), "=")
+    return {number: sides for number, sides in found.items() if len(sides) == 2 and number not in included}
+
+
+def _included(number: float, prose: str) -> type[ast.cmpop] | None:
+    value = rf"(?<![\d.]){number:g}(?![\d])"
+    above = re.search(rf"(?i)(?:under|below|less than) \W?{value}", prose)
+    below = re.search(rf"(?i)(?:over|above|more than) \W?{value}", prose)
+    found = {
+        side
+        for side, words in _INCLUSIVE.items()
+        if re.search(rf"(?i)(?:{words}) \W?{value}|{value}\W?(?: \w+)? (?:{words})", prose)
+    }
+    found = found or {side for side, said in ((ast.Gt, above), (ast.Lt, below)) if said}
+    return found.pop() if len(found) == 1 else None
+
+
+@repair("TypeError", r"for %: 'NoneType'|'NoneType' object has no attribute 'format'", order=40)
+async def formatting_outside_print(scene: Scene) -> Findings:
+    """`%` applied to the result of `print`"""
+    match scene.node:
+        case ast.BinOp(left=ast.Call() as call) if callee(call) == "print" and not receiver(call):
+            source = scene.source
+            close, end = source.span(call)[1], source.span(scene.node)[1]
+            yield Suggestion("The formatting belongs inside `print`'s brackets.", Change(close - 1, close, ""), Change(end, end, ")"))

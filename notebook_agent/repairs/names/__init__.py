@@ -1,0 +1,1 @@
+"""Names, attributes, imports and calls."""

@@ -1,0 +1,108 @@
+"""Short questions about syntax trees, and the text that repairs write."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterable
+
+from ..analysis.source import Change, Source
+
+
+def callee(node: ast.AST | None) -> str:
+    """The last name of what a call calls. Empty for anything else."""
+    match node:
+        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)):
+            return name
+    return ""
+
+
+def receiver(node: ast.AST | None) -> ast.expr | None:
+    """What a method is called on."""
+    match node:
+        case ast.Call(func=ast.Attribute(value=value)):
+            return value
+    return None
+
+
+def argument(call: ast.Call, name: str, position: int | None = None) -> ast.expr | None:
+    if position is not None and position < len(call.args):
+        return call.args[position]
+    return next((word.value for word in call.keywords if word.arg == name), None)
+
+
+def string(node: ast.AST | None) -> str | None:
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
+
+
+def root(node: ast.AST | None) -> str:
+    """The variable at the start of a chain of attributes, calls and subscripts."""
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def names_in(node: ast.AST) -> set[str]:
+    return {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)}
+
+
+def alike(first: ast.AST, second: ast.AST) -> bool:
+    return ast.unparse(first) == ast.unparse(second)
+
+
+def literal(value: object) -> str:
+    """Python for a value, in double quotes, with invisible characters spelt out."""
+    if isinstance(value, str):
+        text = repr(value)
+        return f'"{text[1:-1]}"' if '"' not in value and text[0] == "'" else text
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(literal, value))}]"
+    if isinstance(value, tuple) and len(value) > 1:
+        return f"({', '.join(map(literal, value))})"
+    return repr(value)
+
+
+def literal_at(source: Source, node: ast.AST, value: object) -> str:
+    """The same, in the quotes that are used at this place, which matters inside an f-string."""
+    text = literal(value)
+    outer = [n for n in source.ancestors(node) if isinstance(n, ast.JoinedStr) and n is not node]
+    single = source.of(outer[0])[-1:] == '"' if outer else source.of(node)[:1] == "'"
+    return text.replace('"', "'") if single and "'" not in text else text
+
+
+def wrap(source: Source, node: ast.AST, before: str, after: str = ")") -> list[Change]:
+    """Put text around a node. Changes inside it still apply."""
+    start, end = source.span(node)
+    return [Change(start, start, before), Change(end, end, after)]
+
+
+def suffix(source: Source, node: ast.AST, text: str) -> Change:
+    """Follow an expression with `.method()` or `[index]`."""
+    return source.replace(node, source.operand(node) + text)
+
+
+def after(source: Source, statement: ast.stmt, code: str) -> Change:
+    """New lines below a statement, at its indentation."""
+    first = source.line(statement.lineno)
+    indent = first[: len(first) - len(first.lstrip())]
+    end = source.offset(statement.end_lineno or statement.lineno, len(source.text))
+    newline = "\r\n" if "\r\n" in source.text else "\n"
+    return Change(end, end, "".join(f"{newline}{indent}{line}" for line in code.split("\n")))
+
+
+def shown(value: object) -> str:
+    """A piece of code or a value, for a sentence."""
+    text = ast.unparse(value) if isinstance(value, ast.AST) else str(value)
+    text = re.sub(r"\s*\n\s*", " ", text)
+    if not text.isprintable() or text != text.strip() or not text:
+        text = literal(text)
+    return f"`{text if len(text) <= 60 else text[:57] + '...'}`"
+
+
+def listed(values: Iterable[object], joiner: str = "and", most: int = 4) -> str:
+    items = [shown(value) for value in values]
+    if len(items) > most:
+        items[most:] = [f"{len(items) - most} more"]
+    return f"{', '.join(items[:-1])} {joiner} {items[-1]}" if len(items) > 1 else "".join(items)

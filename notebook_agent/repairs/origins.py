@@ -1,0 +1,183 @@
+"""Where the values at the point of failure came from, so that a cause is mended where it is."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from .document import Document, Rewrite
+from .nodes import callee, root
+from .scene import Scene
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_SCOPES = (*_FUNCTIONS, ast.ClassDef)
+_USUAL_NAMES = {"numpy": "np", "pandas": "pd", "matplotlib.pyplot": "plt"}
+
+
+@dataclass(frozen=True)
+class Step:
+    """A statement. Of a loop, an `if` or a `with`, only the first line."""
+
+    document: Document
+    statement: ast.stmt
+
+    @cached_property
+    def nodes(self) -> list[ast.AST]:
+        if isinstance(self.statement, _SCOPES):
+            return list(ast.walk(self.statement))
+        parts = ast.iter_child_nodes(self.statement)
+        heads = [p for p in parts if not isinstance(p, ast.stmt | ast.ExceptHandler)]
+        return [node for head in heads for node in ast.walk(head)]
+
+    @cached_property
+    def reads(self) -> set[str]:
+        stored = isinstance(self.statement, ast.AugAssign)
+        names = (node for node in self.nodes if isinstance(node, ast.Name))
+        return {name.id for name in names if stored or isinstance(name.ctx, ast.Load)}
+
+    @cached_property
+    def binds(self) -> set[str]:
+        statement = self.statement
+        if isinstance(statement, _SCOPES):
+            return {statement.name}
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            return {(alias.asname or alias.name).split(".")[0] for alias in statement.names}
+        loops = (node for node in self.nodes if isinstance(node, ast.comprehension))
+        inner = {node for loop in loops for node in ast.walk(loop.target)}
+        names = (n for n in self.nodes if isinstance(n, ast.Name) and n not in inner)
+        return {name.id for name in names if isinstance(name.ctx, ast.Store)}
+
+    @cached_property
+    def changes(self) -> set[str]:
+        match self.statement:
+            case ast.Expr(value=ast.Call(func=ast.Attribute()) as call):
+                return {root(call)}
+            case ast.Assign(targets=targets) | ast.Delete(targets=targets):
+                return self.binds | {root(target) for target in targets}
+            case ast.AugAssign(target=target):
+                return {root(target)}
+        return self.binds
+
+    @property
+    def name(self) -> str:
+        """The variable of a plain assignment."""
+        match self.statement:
+            case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
+                return name
+        return ""
+
+    @property
+    def value(self) -> ast.expr | None:
+        value = getattr(self.statement, "value", None)
+        return value if isinstance(value, ast.expr) else None
+
+    def calls(self, *names: str) -> list[ast.Call]:
+        return [n for n in self.nodes if isinstance(n, ast.Call) and callee(n) in names]
+
+
+@lru_cache(maxsize=2048)
+def steps_in(document: Document, within: ast.AST | None = None) -> tuple[Step, ...]:
+    """In order, without those inside functions and classes."""
+
+    def flatten(node: ast.AST) -> Iterator[Step]:
+        for child in ast.iter_child_nodes(node):
+            if isinstance(child, ast.stmt):
+                yield Step(document, child)
+            if isinstance(child, ast.stmt | ast.ExceptHandler) and not isinstance(child, _SCOPES):
+                yield from flatten(child)
+
+    start = within or document.tree
+    return tuple(flatten(start)) if start else ()
+
+
+def function_around(scene: Scene) -> ast.FunctionDef | ast.AsyncFunctionDef | None:
+    outer = scene.source.ancestors(scene.node) if scene.node else ()
+    return next((node for node in outer if isinstance(node, _FUNCTIONS)), None)
+
+
+def path(scene: Scene) -> list[Step]:
+    """The statements that lead to the failure, the failing one last."""
+    own = [*reversed(scene.callers), scene]
+    steps = [step for document in scene.above[:-1] for step in steps_in(document)]
+    for frame in own:
+        if frame.node:
+            last = frame.source.statement(frame.node)
+            here = steps_in(frame.source, function_around(frame))
+            end = next((i for i, step in enumerate(here) if step.statement is last), len(here))
+            steps += [step for step in here[: end + 1] if step not in steps[-end - 1 :]]
+    return steps
+
+
+def feeding(scene: Scene, node: ast.AST | None = None) -> list[Step]:
+    """The failing statement, then those that made what it reads (or `node` reads), newest first."""
+    steps = path(scene)
+    if not steps or scene.node is None:
+        return []
+    calling = {frame.source.statement(frame.node) for frame in scene.callers if frame.node}
+    found = [steps[-1]]
+    wanted = {n.id for n in ast.walk(node) if isinstance(n, ast.Name)} if node else set()
+    wanted = wanted or set(found[0].reads)
+    modules = {name for step in steps if _is_import(step) for name in step.binds}
+    for step in reversed(steps[:-1]):
+        touched = step.binds | (step.changes - modules)
+        if touched & wanted or step.statement in calling:
+            found.append(step)
+            if step.document.parent(step.statement) is step.document.tree:
+                wanted -= step.binds
+            wanted |= step.reads
+    return found
+
+
+def _is_import(step: Step) -> bool:
+    return isinstance(step.statement, ast.Import | ast.ImportFrom)
+
+
+def bindings(scene: Scene, name: str) -> list[Step]:
+    """The statements before the failing one that bind a name, newest first."""
+    steps = path(scene)
+    return [step for step in reversed(steps[:-1] if scene.node else steps) if name in step.binds]
+
+
+def made(scene: Scene, node: ast.expr) -> tuple[Document, ast.expr]:
+    """The expression that a variable was last given. Anything else stands for itself."""
+    if isinstance(node, ast.Name):
+        for step in bindings(scene, node.id)[:1]:
+            if step.name and step.value:
+                return step.document, step.value
+    return scene.source, node
+
+
+def calls_behind(
+    scene: Scene, node: ast.AST | None, *names: str
+) -> list[tuple[Step, ast.Call]]:
+    """The calls of these functions that went into a value, newest first."""
+    found = [(step, call) for step in feeding(scene, node) for call in step.calls(*names)]
+    inside = set(ast.walk(node)) if node else set()
+    failing = scene.source.statement(scene.node) if scene.node and node else None
+    return [(s, call) for s, call in found if s.statement is not failing or call in inside]
+
+
+def definition(scene: Scene, name: str) -> tuple[Document, ast.FunctionDef] | None:
+    for step in bindings(scene, name)[:1]:
+        if isinstance(step.statement, ast.FunctionDef):
+            return step.document, step.statement
+    return None
+
+
+def library(scene: Scene, module: str, document: Document | None = None) -> tuple[str, Rewrite]:
+    """The name by which `document` knows a module, and the import that it needs, if any."""
+    document = document or scene.source
+    above = scene.above
+    known = above[: above.index(document) + 1] if document in above else [document]
+    for step in (step for each in reversed(known) for step in steps_in(each)):
+        if isinstance(step.statement, ast.Import):
+            for alias in step.statement.names:
+                if alias.name == module:
+                    return alias.asname or module, document.change()
+    name = _USUAL_NAMES.get(module, module)
+    taken = {bound for each in scene.documents for step in steps_in(each) for bound in step.binds}
+    name = module if name in taken else name
+    statement = f"import {module}" if name == module else f"import {module} as {name}"
+    return name, document.change(document.add_import(statement))

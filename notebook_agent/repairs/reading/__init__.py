@@ -1,0 +1,1 @@
+"""Files that are not where, or not what, the code expects."""

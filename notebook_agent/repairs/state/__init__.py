@@ -1,0 +1,1 @@
+"""The kernel does not hold what the notebook says that it should."""

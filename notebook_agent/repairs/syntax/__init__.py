@@ -1,0 +1,1 @@
+"""Cells that Python cannot read. These repairs work with no shadow."""

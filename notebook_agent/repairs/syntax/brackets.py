@@ -1,0 +1,156 @@
+"""Brackets and quotes that do not pair up."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from ...analysis.source import Change, Source
+from ...errors import ShadowUnavailable
+from ..findings import Findings, Suggestion
+from ..plugin import repair
+from ..scene import Scene
+from .text import ERRORS, code_only, code_span, error_line, gets_further
+
+_CLOSER = {"(": ")", "[": "]", "{": "}"}
+_MOST_PLACES = 8
+
+
+def _unpaired(text: str) -> tuple[list[int], int | None]:
+    """The brackets still open, at the end or at the first closing one that does not fit."""
+    stack: list[int] = []
+    for found in re.finditer(r"[()\[\]{}]", code := code_only(text)):
+        if found[0] in _CLOSER:
+            stack.append(found.start())
+        elif stack and _CLOSER[code[stack[-1]]] == found[0]:
+            stack.pop()
+        else:
+            return stack, found.start()
+    return stack, None
+
+
+def _options(source: Source) -> list[Change]:
+    """Every single edit that could pair them, the likeliest first."""
+    text, code = source.text, code_only(source.text)
+    stack, wrong = _unpaired(text)
+    if not stack and wrong is None:
+        return []
+    anchor = stack[-1] if stack else wrong or 0
+    line_start = text.rfind("\n", 0, anchor) + 1
+    ends = [found.end() for found in re.finditer(r"[\w)\]}'\"](?![\w'\"])", code) if found.end() > anchor]
+    options = []
+    if stack:
+        closer = _CLOSER[code[anchor]]
+        ends = [end for end in ends if wrong is None or end <= wrong][:200]
+        closing = [end for end in ends if re.match(r"[ \t,]*:?[ \t]*(?:\n|$)", code[end:])]
+        options += [Change(wrong, wrong + 1, closer)] if wrong is not None else []
+        options += [Change(end, end, closer) for end in dict.fromkeys([*closing, *reversed(ends)])]
+        options.append(Change(anchor, anchor + 1, ""))
+    if wrong is not None:
+        same = [at for at in range(wrong, line_start, -1) if code[at] == code[wrong]]
+        opener = next(mark for mark, closer in _CLOSER.items() if closer == code[wrong])
+        starts = [f.start() for f in re.finditer(r"(?<![\w.'\"\])])[\w(]", code) if line_start <= f.start() < wrong]
+        options += [Change(at, at + 1, "") for at in same] + [Change(at, at, opener) for at in starts]
+    return options
+
+
+def _is_idle(source: Source, change: Change) -> bool:
+    """Whether the bracket that was put in makes a pair that changes nothing."""
+    if change.text not in ("(", ")") or change.end != change.start:
+        return False
+    text, stack = source.edited(change), []
+    for found in re.finditer(r"[()]", code_only(text)):
+        if found[0] == "(":
+            stack.append(found.start())
+        elif stack and change.start in (start := stack.pop(), found.start()):
+            bare = Source(text[:start] + text[start + 1 : found.start()] + text[found.end() :]).tree
+            whole = Source(text).tree
+            return bool(bare and whole and ast.dump(bare) == ast.dump(whole))
+    return False
+
+
+async def _result(scene: Scene, source: Source, line: int) -> str | None:
+    """What the mended statement gives. None if it raises."""
+    assert source.tree
+    done = [statement for statement in source.tree.body if statement.lineno <= line]
+    last = done[-1]
+    if isinstance(last, ast.Expr):
+        is_print = isinstance(last.value, ast.Call) and ast.unparse(last.value.func) == "print"
+        value = ast.Tuple(last.value.args) if is_print and isinstance(last.value, ast.Call) else last.value
+        done, shown = done[:-1], ast.unparse(value)
+    else:
+        shown = ast.unparse(last.targets[0]) if isinstance(last, ast.Assign) else repr(ast.dump(last))
+    result: str | None = await scene.evaluate("\n".join([*map(ast.unparse, done), f"repr(({shown}))"]))
+    return result
+
+
+@repair(ERRORS, order=30)
+async def unpaired_bracket(scene: Scene) -> Findings:
+    """a bracket that is missing, extra or of the wrong kind"""
+    source = scene.source
+    if not source.error or "string" in source.error.msg:
+        return
+    options = _options(source)
+    mended: dict[str, Change] = {}
+    for change in options:
+        if len(mended) < _MOST_PLACES and (tree := Source(source.edited(change)).tree):
+            mended.setdefault(ast.dump(tree), change)
+    found = sorted(mended.values(), key=lambda change: _is_idle(source, change) or (not change.text and source.text[change.start] in _CLOSER))
+    if any(not _is_idle(source, change) and change.text for change in found):
+        found = [change for change in found if change.text and not _is_idle(source, change)] + [c for c in found if not c.text and source.text[c.start] not in _CLOSER]
+        found.sort(key=options.index)
+    line = source.text.count("\n", 0, (found or options or [Change(0, 0, "")])[0].start) + 1
+    cause = f"The brackets on line {line} do not pair up."
+    if len(found) > 1:
+        try:
+            results = [await _result(scene, Source(source.edited(change)), line) for change in found]
+        except ShadowUnavailable:
+            results = []
+        found = list({r: c for r, c in reversed(list(zip(results, found, strict=False))) if r}.values())[::-1] or found
+        found.sort(key=options.index)
+    if found:
+        other = Source(source.edited(found[-1])).line(line).strip()
+        doubt = f"The bracket could also go elsewhere, with another result: `{other}`." * (len(found) > 1)
+        yield Suggestion(cause, found[0], doubt=doubt)
+        return
+    # Two brackets are missing, or there is another fault further down.
+    for change in options[:40]:
+        if len(_unpaired(source.edited(change))[0]) < len(_unpaired(source.text)[0]) or gets_further(source, change):
+            yield Suggestion(cause, change, doubt="The bracket could also go elsewhere.")
+            return
+
+
+@repair(ERRORS, order=28)
+async def unpaired_quote(scene: Scene) -> Findings:
+    """a quote that is missing, or that ends its string too soon"""
+    source, (number, start, _) = scene.source, error_line(scene.source)
+    if not source.error:
+        return
+    line = source.line(number)
+    for found in re.finditer(r"(?<!\w)[fr]?'(?:[^'\"]|(?<=\w)'(?=\w))*\w'\w[^'\"]*'", line):
+        at = start + found.start() + found[0].index("'")
+        changes = Change(at, at + 1, '"'), Change(start + found.end() - 1, start + found.end(), '"')
+        if gets_further(source, *changes):
+            yield Suggestion("An apostrophe ends a string that is in single quotes.", *changes)
+            return
+    for found in re.finditer(r"""f(["']).*\{.*\1.*\}""", line):
+        inner = [(f.start(), f[0]) for f in re.finditer(r"\{[^{}]*\}", line)]
+        swapped = "'" if found[1] == '"' else '"'
+        changes = tuple(Change(start + at, start + at + len(text), text.replace(found[1], swapped)) for at, text in inner)  # type: ignore[assignment]
+        if gets_further(source, *changes):
+            yield Suggestion("Before Python 3.12, an f-string cannot hold its own kind of quote.", *changes)
+            return
+    if not re.search("unterminated string|EOL while", source.error.msg):
+        return
+    marks = [start + found.start() for found in re.finditer("['\"]", line)]
+    options = [Change(at, at + 1, "'" if source.text[at] == '"' else '"') for at in reversed(marks)]
+    for found in re.finditer(r"""(["'])[^"']*?(?=[\]),]|$)""", line):
+        options.append(Change(start + found.end(), start + found.end(), found[1]))
+    for found in re.finditer(r"""(?<=[\[(])[\w ]+(["'])""", line):
+        options.append(Change(start + found.start(), start + found.start(), found[1]))
+    end = code_span(source, number)[1]
+    options += [Change(end - back, end - back, source.text[marks[-1]]) for back in (1, 0)]
+    fitting = list(dict.fromkeys(change for change in options if gets_further(source, change)))
+    for change in fitting[:3]:
+        doubt = "The string could also end elsewhere." * (len(fitting) > 1)
+        yield Suggestion(f"A string on line {number} is not closed.", change, doubt=doubt)
