@@ -106,9 +106,9 @@ def _expire_once(folder: Path, oldest_day: str) -> None:
 
 
 def _hider(settings: Settings, api_key: str) -> Callable[[str], str]:
-    from ..redaction import Redactor  # Compiling its patterns would slow the server's start.
+    from .. import redaction  # Compiling its patterns would slow the server's start.
 
-    return Redactor(secrets=tuple(filter(None, (api_key, *settings.headers.values())))).hide
+    return redaction.Redactor([api_key, *redaction.secrets_among(settings.headers)]).hide
 
 
 def _scrubbed(value: Any, hide: Callable[[str], str], key: str = "") -> Any:

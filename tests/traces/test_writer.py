@@ -39,7 +39,7 @@ async def test_a_real_fix_is_an_audit_log(play, folder, read):
 
 
 def test_traces_are_private_and_redacted(folder):
-    settings = Settings(headers={"X-Team": "header-value-1234"})
+    settings = Settings(headers={"X-Api-Key": "header-value-1234"})
     listen = open_trace("one", settings, "the-key-of-the-endpoint")
     text = 'password = "hunter22" the-key-of-the-endpoint header-value-1234 kept'
     listen(events.Called("inspect", text, {"code": [text]}))
