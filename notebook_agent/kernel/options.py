@@ -40,9 +40,9 @@ def _set_filters(warnings: Any, filters: list[Any]) -> None:
     warnings.filters.extend(filters)
 
 
-def _filters(warnings: Any) -> list[Any]:
+def _filters(_: Any) -> list[Any]:
     """Those of Python's own categories, and the user's errors. A library adds its own."""
-    filters = getattr(__spec__.loader, "filters", warnings.filters[1:])  # A probe ignores all.
+    filters = vars(__spec__.loader)["filters"]  # As they were before the probe ignored all.
     return [f for f in filters if f[2].__module__ == "builtins" or f[0] == "error"]
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import gc
+import importlib.util
 import json
 import linecache
 import os
@@ -49,6 +50,8 @@ def survey(folder: str, words: list[str]) -> dict[str, Any]:
     return {
         "local": os.access(folder, os.W_OK),
         "platform": sys.platform,
+        "forks": hasattr(os, "fork"),
+        "magic": [*importlib.util.MAGIC_NUMBER],
         "executable": sys.executable,
         "cwd": os.getcwd(),
         "path": [entry for entry in sys.path if isinstance(entry, str)],

@@ -23,6 +23,7 @@ from ..interface import Author
 from ..jailer import Jailer
 from ..plan import LIMITS
 from ..process import ProcessShadow
+from .supply import REFUSED
 
 _START_SECONDS = 60.0
 _OFFLINE = re.compile(
@@ -33,7 +34,6 @@ _OFFLINE = re.compile(
     re.IGNORECASE,
 )
 _DIED = Result("died", why="The trial crashed its copy of the kernel. Your kernel is unharmed.")
-_REFUSED = Result("denied", why="This code was not run, for lack of consent.", needs="consent")
 
 
 class _TooMuchOutput(Exception):
@@ -126,7 +126,7 @@ class JailedKernel:
         seconds: float | None = None,
     ) -> Result:
         if not await self._jailer.permit(source, author):
-            return _REFUSED
+            return REFUSED
         result = await self.execute(source, seconds or self._jailer.seconds(source, cell_id))
         self.error = result.error or self.error
         said = f"{result.text} {result.error.traceback} {result.error}" if result.error else ""

@@ -13,6 +13,8 @@ from ...live.gateway import GatewayKernel
 from ...live.kernel import LiveKernel
 from .. import template
 from ..template import Template
+from . import forkless
+from .tunnel import open_tunnel
 
 BUSY_AFTER = 10.0
 
@@ -24,6 +26,7 @@ class Machine:
     folder: str
     """A private one, for the copy of the state."""
     remote: bool
+    forks: bool
     platform: str
     cwd: str
     path: list[str]
@@ -45,12 +48,13 @@ async def open_machine(kernel: LiveKernel, words: list[str], stack: AsyncExitSta
     remote = isinstance(kernel, GatewayKernel) or not (
         facts["local"] and os.path.exists(facts["executable"])
     )
+    place = {"cwd": facts["cwd"], "env": facts["environment"]}
     if remote:
-        from .tunnel import open_tunnel
-
         origin, folder = await stack.enter_async_context(open_tunnel(kernel))
+    elif facts["forks"]:
+        origin = await stack.enter_async_context(template.spawn(facts["executable"], **place))
     else:
-        starting = template.spawn(facts["executable"], cwd=facts["cwd"], env=facts["environment"])
+        starting = forkless.spawn(facts["executable"], **place, magic=bytes(facts["magic"]))
         origin = await stack.enter_async_context(starting)
-    names = ("platform", "cwd", "path", "modules")
+    names = ("forks", "platform", "cwd", "path", "modules")
     return Machine(origin, folder, remote, *(facts[name] for name in names))

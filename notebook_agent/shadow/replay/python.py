@@ -62,7 +62,7 @@ class PythonMaker:
         try:
             self._machine = await open_machine(self._kernel, self._words, stack)
             packages = {name.partition(".")[0] for name in self._machine.modules}
-            self.forks = "polars" not in packages
+            self.forks = self._machine.forks and "polars" not in packages
             # The template imports libraries while the live kernel writes its copy.
             preloading = asyncio.ensure_future(self._preload())
             try:

@@ -5,19 +5,22 @@ from __future__ import annotations
 import asyncio
 import re
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any, Protocol
 
 from msgspec.structs import replace
 
-from ...errors import ShadowUnavailable
-from ...failure import Error
-from ...proposal import Effect, ShadowInfo
+from ...errors import ProbeFailed, ShadowUnavailable
+from ...proposal import ShadowInfo
 from ...result import Result
 from ..interface import Author, Shadow
 from ..jailer import Jailer
 from ..process import Deadlock
+from ..repeating import Repeating, Step, T
+from ..spare import Spare
+
+REFUSED = Result("denied", why="This code was not run, for lack of consent.", needs="consent")
 
 _WORTH_A_SPARE = 0.25
 _UNDEFINED = re.compile(r"name '(\w+)' is not defined|object ['‘]([\w.]+)['’] not found")
@@ -62,9 +65,9 @@ class Maker(Protocol):
 class Supply:
     def __init__(self, maker: Maker, jailer: Jailer) -> None:
         self.maker, self.jailer = maker, jailer
-        self._spare: asyncio.Task[tuple[Made, AsyncExitStack]] | None = None
+        self._spare = Spare(self._make)
         self._seconds: float | None = None
-        self._first = asyncio.Lock()
+        self._making = asyncio.Lock()
 
     @property
     def info(self) -> ShadowInfo | None:
@@ -81,55 +84,35 @@ class Supply:
 
     @asynccontextmanager
     async def take(self) -> AsyncIterator[Made]:
-        async with self._first:  # The first shadow finds out what cannot be loaded or re-run.
-            spare, self._spare = self._spare, None
-            made, stack = await (spare or self._make())
-        async with stack:
+        async with AsyncExitStack() as stack:
+            made = await self._spare.take(stack)
             # Re-runs with no jail or with the network open are not to be made on spec.
             exposed = self.jailer.network or self.jailer.protection == "guard"
-            slow = (self._seconds or 0.0) > _WORTH_A_SPARE
-            if slow and not self._spare and not (exposed and self.maker.reruns):
-                self._spare = asyncio.create_task(self._make())
+            if (self._seconds or 0.0) > _WORTH_A_SPARE and not (exposed and self.maker.reruns):
+                self._spare.prepare()
             yield made
 
     async def close(self) -> None:
-        spare, self._spare = self._spare, None
-        if spare:
-            spare.cancel()
-            await asyncio.wait([spare])
-            if not spare.cancelled() and not spare.exception():
-                await spare.result()[1].aclose()
+        await self._spare.close()
 
-    async def _make(self) -> tuple[Made, AsyncExitStack]:
-        started = time.monotonic()
-        async with AsyncExitStack() as stack:
+    async def _make(self, stack: AsyncExitStack) -> Made:
+        async with self._making:  # One may find out that the copy or the plan has to change.
+            started = time.monotonic()
             made = await self.maker.make(stack)
             self._seconds = time.monotonic() - started
-            return made, stack.pop_all()
+            return made
 
 
-class _Replayed:
-    """Remembers its calls, so that where a query cannot fork, a twin can answer it."""
+class _Replayed(Repeating):
+    """Where a query cannot fork, a twin that has been through the same calls answers it."""
 
     def __init__(self, supply: Supply, made: Made) -> None:
+        super().__init__(made, AsyncExitStack())
         self._supply, self._made = supply, made
-        self._steps: list[Callable[[Shadow], Awaitable[Any]]] = []
 
-    async def run(
-        self,
-        source: str,
-        *,
-        cell_id: str | None = None,
-        author: Author = "user",
-        seconds: float | None = None,
-    ) -> Result:
-        def step(shadow: Shadow) -> Awaitable[Result]:
-            return shadow.run(source, cell_id=cell_id, author=author, seconds=seconds)
-
-        result = await step(self._made)
-        if result.needs != "consent":
-            self._steps.append(step)
-        return self._excused(result)
+    async def attempt(self, step: Step[T]) -> T:
+        answer: Any = await step(self._made)
+        return self._excused(answer) if isinstance(answer, Result) else answer  # type: ignore[return-value]
 
     async def inspect(self, code: str, *, author: Author = "model") -> Result:
         supply = self._supply
@@ -139,7 +122,7 @@ class _Replayed:
             except Deadlock:
                 supply.maker.forks = False
         elif not await supply.jailer.permit(code, author):
-            return Result("denied", why="This was not run, for lack of consent.", needs="consent")
+            return REFUSED
         if supply.jailer.network and self._steps:  # A twin would repeat their remote effects.
             return self._excused(await self._made.inspect_in_place(code))
         try:
@@ -147,21 +130,8 @@ class _Replayed:
                 for step in self._steps:
                     await step(twin)
                 return self._excused(await twin.inspect_in_place(code))
-        except ShadowUnavailable as error:
+        except (ShadowUnavailable, ProbeFailed) as error:
             return Result("died", why=str(error))
-
-    async def call(self, probe: str, /, **arguments: Any) -> Any:
-        return await self._made.call(probe, **arguments)
-
-    async def last_error(self) -> Error | None:
-        return await self._made.last_error()
-
-    async def write_file(self, path: str, text: str) -> None:
-        await self._made.write_file(path, text)
-        self._steps.append(lambda shadow: shadow.write_file(path, text))
-
-    async def effects(self) -> tuple[Effect, ...]:
-        return await self._made.effects()
 
     def _excused(self, result: Result) -> Result:
         """Code is not to blame for a variable that the live kernel has and this one lacks."""

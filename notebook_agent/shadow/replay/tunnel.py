@@ -108,7 +108,7 @@ class _RemoteTemplate(template.Template):
     async def launch(self, orders: dict[str, Any], fds: tuple[int, int]) -> None:
         """The plan names places on the server's machine, so they are looked up again."""
         if not self._places:
-            self._places = await self.call("relay.places", hidden=plan._CREDENTIALS)
+            self._places = await self.call("relay.places", hidden=plan.CREDENTIALS)
         scratch = f"{self._places['temp']}/{os.path.basename(orders['scratch'])}"
         orders.update(self._places, scratch=scratch, readable=[self._folder])
         enclosed = [self._tunnel.join(socket.socket(fileno=socket.dup(fd))) for fd in fds]

@@ -1,0 +1,126 @@
+"""A template for systems with no fork: each shadow is a new interpreter, started ahead of need."""
+
+from __future__ import annotations
+
+import contextlib
+import marshal
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from typing import IO, Any
+
+from . import loader, wire
+from .jail import entry, inherited
+from .jail.view import remove
+
+_WARM = 2
+_FOR_WORKERS = ("restore.preload", "frames.know")
+"""The calls whose effect a fork would have inherited."""
+
+
+def serve(job: dict[str, Any]) -> None:
+    channel = _connect(job["port"], job["token"])
+    calls: list[wire.Message] = []
+    warm = [_start(job, calls) for _ in range(_WARM)]
+    try:
+        while True:
+            request = wire.receive(channel)
+            if "plan" in request:
+                threading.Thread(target=_keep, args=(warm.pop(0), job["port"], request)).start()
+                warm.append(_start(job, calls))
+            elif request["probe"] in _FOR_WORKERS:
+                calls.append(request)
+                for process in warm:
+                    _tell(process, request)
+                wire.send(channel, {"value": None})
+            else:
+                wire.send(channel, loader.answer(request))
+    finally:
+        for process in warm:
+            process.kill()
+            process.wait()
+
+
+def _connect(port: int, token: str) -> socket.socket:
+    end = socket.create_connection(("127.0.0.1", port))
+    end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    end.sendall(token.encode())
+    return end
+
+
+def _start(job: dict[str, Any], calls: list[wire.Message]) -> subprocess.Popen[bytes]:
+    process = subprocess.Popen([sys.executable, "-c", job["program"]], stdin=subprocess.PIPE)
+    for message in ({"modules": job["modules"], "main": "starter.work"}, *calls):
+        _tell(process, message)
+    return process
+
+
+def _tell(process: subprocess.Popen[bytes], message: Any) -> None:
+    assert process.stdin
+    with contextlib.suppress(OSError):
+        process.stdin.write(marshal.dumps(message))
+        process.stdin.flush()
+
+
+def _keep(process: subprocess.Popen[bytes], port: int, request: wire.Message) -> None:
+    """As a keeper does: pass interrupts on, and leave nothing when the server hangs up."""
+    plan, (channel, lifeline) = request["plan"], request["tokens"]
+    with _connect(port, lifeline) as server, contextlib.suppress(OSError):
+        try:
+            if plan["level"] != "guard":
+                wire.send(server, {"failed": "it needs a fork"})
+                return
+            entry.prepare(plan)
+            wire.send(server, {"pid": process.pid, "keeper": os.getpid()})
+            _tell(process, {"plan": plan, "port": port, "token": channel})
+            while server.recv(1):
+                _tell(process, "interrupt")
+        finally:
+            _kill_all(process)
+            remove(plan["scratch"])
+
+
+def _kill_all(process: subprocess.Popen[bytes]) -> None:
+    import psutil  # ipykernel depends on it.
+
+    with contextlib.suppress(psutil.Error):
+        for child in psutil.Process(process.pid).children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                child.kill()
+    process.kill()
+    process.communicate()
+
+
+def work(_: dict[str, Any]) -> None:
+    """In a new interpreter: get ready, wait for a plan, and be its shadow."""
+    from . import worker
+
+    orders = sys.stdin.buffer
+    while "plan" not in (request := marshal.load(orders)):
+        loader.answer(request)
+    # The notebook's code must not read the orders. None follows the plan until it has run some.
+    private = open(os.dup(0), "rb")  # noqa: SIM115
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    threading.Thread(target=_listen, args=(private,), daemon=True).start()
+    # Each event loop needs a pair of sockets, which Windows makes by connecting: the guard refuses.
+    pairs, make_pair = [socket.socketpair() for _ in range(16)], socket.socketpair
+    vars(socket)["socketpair"] = lambda *options: pairs.pop() if pairs else make_pair(*options)
+    try:
+        channel = _connect(request["port"], request["token"])
+        worker.work(request["plan"], inherited.Inherited(), channel)
+    finally:
+        os._exit(0)
+
+
+def _listen(orders: IO[bytes]) -> None:
+    try:
+        while marshal.load(orders):
+            if hasattr(signal, "pthread_kill"):  # Only then does a sleep in the main thread end.
+                signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+            else:
+                signal.raise_signal(signal.SIGINT)
+    finally:
+        os._exit(0)
