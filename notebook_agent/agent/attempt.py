@@ -11,6 +11,7 @@ from ..events import Called, Returned
 from ..job import Job
 from ..patch import Patch
 from ..proposal import Candidate, Choice, Concern, Proposal, Question, best
+from ..verify.watching import EXAMPLE
 from .actions import Finish
 from .briefing import Briefing
 from .client import Model
@@ -102,6 +103,8 @@ class Attempt:
         """The verifier's word, as the model may read it."""
         tokens = self.memory.output_tokens
         found = [reason.message for reason in (*proposal.objections, *proposal.concerns)]
+        if not self.disclosure.values:
+            found = [message.partition(EXAMPLE)[0] for message in found]
         lines = "\n".join(f"- {message}" for message in found or [proposal.why])
         return self.disclosure.data(lines, tokens)
 

@@ -12,7 +12,7 @@ from .tokens import count
 Json = dict[str, Any]
 Api = Literal["chat", "responses"]
 
-_PER_MESSAGE = 8
+_PER_MESSAGE = 20
 _PER_PLOT = 800
 
 

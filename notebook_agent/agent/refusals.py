@@ -22,6 +22,7 @@ _OVERFLOW = (
 _WINDOW = (
     r'(?:context (?:length|size|window)(?: is| of| \()?|n_ctx":|allowed \(|tokens >) ?(\d{3,})'
 )
+_NO_TOOLS = r"--jinja|pars\w+ (tool.call|input)|does not match the expected"
 _NO_MODEL = (
     r"model_not_found|deploymentnotfound|(invalid|unknown|valid|no such) model|\"model: "
     r"|model.{0,120}(not found|not exist|not available)|no endpoints found for"
@@ -65,13 +66,13 @@ def refusal(
         if not has_key:
             return Refusal(f"{url} needs an API key. Set one in the settings or OPENAI_API_KEY.")
         return Refusal(f"{url} refused the API key. Check the key, and that it is for this URL.")
+    if status == 500 and re.search(_NO_TOOLS, detail):
+        return Refusal(f"{url} could not handle a tool call.{said}", detail="tools")
     if status == 407:
         return Refusal("The proxy needs a login. Write it as http://USER:PASSWORD@HOST:PORT.")
     if status == 403:
         return Refusal(f"{url} does not let this API key use {model or 'it'}.{said}")
-    if status in (408, 409, 429) or (
-        status >= 500 and not re.search(r"jinja|" + _OVERFLOW, detail)
-    ):
+    if status in (408, 409, 429) or (status >= 500 and not re.search(_OVERFLOW, detail)):
         trouble = "is limiting requests" if status == 429 else f"failed with status {status}"
         message = f"{url} {trouble}. Try again later.{said}"
         return Refusal(message, detail=detail, passing=True, wait=_retry_after(headers))

@@ -41,7 +41,7 @@ class Selection:
             *reversed(frames),
             *self._markdown_above(self._failing),
             *direct[:4],
-            *self._ran_out_of_turn(),
+            *islice(self._ran_out_of_turn(), 4),
             *self._naming_the_error(),
             *direct[4:],
             *(at for step in further for at in step),

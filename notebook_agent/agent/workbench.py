@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from contextlib import AsyncExitStack, suppress
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -104,6 +105,8 @@ class Workbench:
                 self._half_run = True
                 break
             self._ran.append((run.cell_id, run.source))
+            if run.cell_id == failure.cell_id:
+                await self._probe("briefing.forget_error")
         # A cell after the failing one is only a check: the user runs it when they get there.
         if result.ok and all(run.cell_id != failure.cell_id for run in runs):
             self.draft.ask_to_run(cell)
@@ -147,14 +150,15 @@ class Workbench:
         return Observation(text, result.ok, plots if disclosure.plots else ())
 
     async def _described(self, code: str, tokens: int) -> str:
-        found = {}
-        if self._shadow and self._job.failure.language == "python":
-            with suppress(ProbeFailed):
-                failed = self._half_run or not self._ran
-                names = names_in(code)
-                found = await self._shadow.call("briefing.describe", names=names, failed=failed)
+        found = await self._probe("briefing.describe", names=names_in(code)) or {}
         text = "\n".join(f"{name}: {summary}" for name, summary in found.items())
         return cut(self._disclosure.code(text), tokens)
+
+    async def _probe(self, probe: str, **arguments: Any) -> Any:
+        if self._shadow and self._job.failure.language == "python":
+            with suppress(ProbeFailed):
+                return await self._shadow.call(probe, **arguments)
+        return None
 
     def _name(self, run: Run) -> str:
         if run.cell_id is None:

@@ -9,15 +9,21 @@ import types
 from itertools import islice
 from typing import Any
 
-from .host import failed_scope, namespace
+from .host import failed_scope
 
 _MOST_COLUMNS = 40
 _MOST_VALUES_COUNTED = 2_000_000
 _BUILT_IN = (str, bytes, list, tuple, set, frozenset, dict, range)
 
 
-def describe(names: list[str], failed: bool = True) -> dict[str, str]:
-    scope = failed_scope() if failed else namespace()
+def forget_error() -> None:
+    """Or else queries would go on seeing the old frame's locals in place of new globals."""
+    for name in ("last_type", "last_value", "last_traceback", "last_exc"):
+        vars(sys).pop(name, None)
+
+
+def describe(names: list[str]) -> dict[str, str]:
+    scope = failed_scope()
     found = {}
     for name in names:
         if name in scope and not _is_library(scope[name]):

@@ -1,12 +1,15 @@
 import json
+import shutil
 
 import pytest
 from msgspec.structs import replace
 
+from notebook_agent import agent
 from notebook_agent.agent import prompts, tokens
 from notebook_agent.agent.examples import chat_example
 from notebook_agent.errors import ModelError
 from notebook_agent.failure import Error, Failure
+from notebook_agent.headless import start_kernel
 from notebook_agent.patch import Patch
 from notebook_agent.proposal import Proposal
 from tests.conftest import make_cells
@@ -110,3 +113,16 @@ async def test_a_chat_example_is_a_reply_that_single_action_accepts(ask):
     run = await ask(sources, answer, mode="single")
     assert run.requests[0]["messages"][0] == system
     assert run.proposal.patch.edits == patch.edits
+
+
+@pytest.mark.skipif(not shutil.which("R"), reason="needs R and IRkernel")
+async def test_the_agent_works_in_an_r_kernel(play, open_job, serve, tmp_path):
+    script = [call("inspect", code="ls()"), edit(2, "print(total)"), call("execute_cell", cell=2)]
+    endpoint = serve(*script, otherwise=finish())
+    async with start_kernel(tmp_path, "ir") as kernel:
+        played = await play("total <- 41 + 1", "print(totl)", kernel=kernel)
+        proposal = await agent.propose(await open_job(*played, model="m", base_url=endpoint.url))
+    system, opening, _, listed, *_, ran = endpoint.requests[3]["messages"]
+    assert "Write R" in system["content"] and "object 'totl' not found" in opening["content"]
+    assert "total" in listed["content"] and "42" in ran["content"]
+    assert proposal.verdict == "verified"

@@ -99,6 +99,12 @@ async def test_inspect_sees_the_failed_frame_and_leaves_nothing(ask):
     assert (run.told(1), run.told(2)) == ("[7, 8]", "[]")
 
 
+async def test_once_the_cell_runs_the_old_frame_no_longer_hides_globals(ask):
+    cells = ["def f(rows):\n    return rows[5]", "rows = [f([7, 8])]"]
+    run = await ask(cells, edit(1, "1", old="5"), execute(2), inspect("rows"), finish())
+    assert run.told(3) == "[8]"
+
+
 @pytest.mark.parametrize(
     ("mistake", "answer"),
     [

@@ -136,8 +136,9 @@ async def test_ollama_is_kept_within_4k_since_it_would_silently_drop_the_failure
         refuse(400, '"auto" tool choice requires --enable-auto-tool-choice to be set'),
         refuse(404, "No endpoints found that support tool use."),
         refuse(500, "tools param requires --jinja flag"),
+        refuse(500, "error parsing tool call: invalid character"),
     ],
-    ids=["ollama", "vllm", "openrouter", "llamacpp"],
+    ids=["ollama", "vllm", "openrouter", "llamacpp", "unparsed"],
 )
 async def test_a_model_that_refuses_tools_is_asked_in_text(ask, no):
     replies = (say(f"Here:\n```json\n{printed(reply)}\n```") for reply in (MEND, finish()))
