@@ -7,13 +7,12 @@ import time
 import tracemalloc
 from pathlib import Path
 
-from tests.notebooks import notebook
-
 from notebook_agent.evaluation.report import markdown_table
 from notebook_agent.fix import Fix
 from notebook_agent.headless import Notebook, start_kernel
 from notebook_agent.ipynb import reading, writing
 from notebook_agent.settings import Settings
+from tests.notebooks import notebook
 
 
 async def fix_and_save(path: Path, played: Notebook) -> None:

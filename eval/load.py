@@ -8,9 +8,9 @@ import time
 from subprocess import DEVNULL, PIPE
 
 import psutil
-from tests.jupyter import Page, Server, serve
 
 from notebook_agent.evaluation.report import markdown_table
+from tests.jupyter import Page, Server, serve
 
 TYPO = ("total = 40 + 2", "double = totl * 2")
 OFF = "c.ServerApp.jpserver_extensions = {'notebook_agent': False}"
@@ -18,7 +18,8 @@ START = """
 import time, jupyter_server.serverapp as s, jupyter_server.extension.application
 started = time.perf_counter()
 app = s.ServerApp()
-app.initialize(["--allow-root", "--ServerApp.jpserver_extensions=notebook_agent=%s"], new_httpserver=False)
+flags = ["--allow-root", "--ServerApp.jpserver_extensions=notebook_agent=%s"]
+app.initialize(flags, new_httpserver=False)
 print(time.perf_counter() - started)
 """
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import Literal
 from uuid import uuid4
 
@@ -25,6 +26,7 @@ from .proposal import Candidate, Cost, Proposal
 from .settings import Settings
 from .shadow import open_shadows
 from .shadow.interface import Shadows
+from .shadow.queries import with_queries
 from .stream import Stream
 from .traces import open_trace
 
@@ -213,16 +215,13 @@ class Fix:
         error = last.error if last and last.error else self.failure.error
         self.failure = replace(self.failure, cells=tuple(cells), history=history, error=error)
 
-    def _shadows(self, fresh: bool = False) -> AbstractAsyncContextManager[Shadows]:
-        return open_shadows(
-            self._kernel,
-            self.failure,
-            self.settings,
-            emit=self.stream.emit,
-            allow=self.stream.ask,
-            network=self._network,
-            fresh=fresh,
-        )
+    @asynccontextmanager
+    async def _shadows(self, fresh: bool = False) -> AsyncIterator[Shadows]:
+        ask = self.stream.ask
+        opened = partial(open_shadows, self._kernel, self.failure, self.settings, allow=ask)
+        online = partial(opened, emit=lambda event: None, network=True)
+        async with opened(emit=self.stream.emit, network=self._network, fresh=fresh) as shadows:
+            yield shadows if self._network else with_queries(shadows, self.failure, ask, online)
 
     def _begin(self, text: str, work: Work) -> None:
         self.proposal, self._stage = None, "open"

@@ -25,7 +25,7 @@ async def propose(job: Job) -> Proposal:
         if found.verdict == "verified" or found.needs:
             return found
     if not job.settings.model:
-        if found.verdict == "none":
+        if not found.applicable and not (found.question and found.question.choices):
             return replace(found, why=f"{found.why} {_NO_MODEL}".strip())
         return found
 

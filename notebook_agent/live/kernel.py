@@ -105,7 +105,9 @@ class LiveKernel:
                     client.shell_channel.send(request)
                     reply = await self._next(client.shell_channel, request["msg_id"])
                     # A request queued behind a failing cell is aborted, not run.
-                    if reply["content"]["status"] not in ("aborted", "abort"):
+                    # R and bash say "abort" of an interrupted cell too, which must not run twice.
+                    status = reply["content"]["status"]
+                    if status != "aborted" and not (status == "abort" and content["silent"]):
                         break
                 published = [] if content["silent"] else await self._published(request["msg_id"])
                 return reply["content"], _outputs(published)

@@ -75,7 +75,7 @@ async def test_a_killed_shadow_is_never_a_verified_fix(server, page):
     kernel, fix = await in_a_trial(page)
     for process in copies_of(kernel):
         process.kill()
-    assert "shadow" in words((await server.events_until(fix))[-1]).lower()
+    assert "crashed its copy" in words((await server.events_until(fix))[-1]).lower()
     assert await page.value("total") == "42"
 
 
@@ -104,7 +104,7 @@ async def test_undo_after_a_restart_says_that_the_variables_are_gone(server, pag
 
 
 @pytest.mark.parametrize("steps", [0, 1])
-async def test_an_endpoint_that_dies_is_named(server, page, steps):
+async def test_an_endpoint_that_dies_is_named_and_its_edits_are_kept(server, page, steps):
     held, request = endpoint.Held(), await page.run(*QUICK)
     with endpoint.Endpoint(*[endpoint.edit(2, "print(total)")] * steps, held) as model:
         settings = {"model": "scripted", "base_url": model.url, "repairs": False}
@@ -112,7 +112,13 @@ async def test_an_endpoint_that_dies_is_named(server, page, steps):
         fix = (await server.api("POST", "fixes", request))["id"]
         await until(held.reached.is_set)
     await server.api("PATCH", "settings", {"settings": {"model": "", "repairs": True}})
-    assert "127.0.0.1" in words((await server.events_until(fix))[-1])
+    ending = (await server.events_until(fix))[-1]
+    assert "127.0.0.1" in str(ending)
+    if steps:
+        assert ending["proposal"]["verdict"] == "review"
+        assert ending["proposal"]["patch"]["edits"][0]["source"] == "print(total)"
+    else:
+        assert ending["type"] == "failed"
     assert await page.value("total") == "42"
 
 

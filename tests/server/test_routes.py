@@ -61,9 +61,18 @@ async def page(kernel):
     return kernel
 
 
+def example(group):
+    """Text that a named group matches: one of its own words, or any."""
+    return next(
+        word
+        for word in (*group[1].split("|"), "x")
+        if re.fullmatch(group[1], word.replace("\\", ""))
+    )
+
+
 def verbs():
     for pattern, handler in extension.routes():
-        path = re.sub(r"\(\?P<\w+>[^)]*\)", "review", pattern).replace("\\", "").removesuffix("/?")
+        path = re.sub(r"\(\?P<\w+>([^)]*)\)", example, pattern).replace("\\", "").removesuffix("/?")
         for verb in ("get", "post", "put", "patch", "delete"):
             if getattr(handler, verb).__name__ != "_unimplemented_method":
                 yield verb, path, getattr(handler, verb)
@@ -129,7 +138,8 @@ async def test_a_rejected_proposal_cannot_be_approved_and_is_not_offered_again(s
     assert (await server.request("POST", f"notebook-agent/api/fixes/{fix}/approve", body))[0] == 400
     await server.api("POST", f"fixes/{fix}/retry", body)
     proposal = (await server.events_until(fix, after=count))[-1]["proposal"]
-    assert proposal["verdict"] == "none" and "No model is set" in proposal["why"]
+    assert proposal["verdict"] in ("ask", "none") and not proposal["patch"]["edits"]
+    assert "No model is set" in proposal["why"]
 
 
 async def test_the_saved_notebooks_rules_hold_whatever_the_request_says(server, page):

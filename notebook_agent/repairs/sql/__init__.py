@@ -1,0 +1,1 @@
+"""Errors in SQL, mended from the driver's message and the schema."""

@@ -1,0 +1,163 @@
+"""Tables and columns that are misspelt, or that could be in several tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from ...analysis.sql import place
+from ..findings import Ask, Findings, Suggestion
+from ..nodes import listed, shown
+from ..plugin import repair
+from ..scene import Scene
+from ..spelling import near, related, respell
+from .failing import Failing, failing_query
+
+if TYPE_CHECKING:
+    from sqlglot import exp
+
+ANY_DRIVER = r"\w*(?:Error|Exception)|Undefined\w+|AmbiguousColumn"
+_NAME = r"""["'`]?(?:[\w$]+\.)*([^"'`\n.]+?)["'`]?"""
+_END = r"(?=\s*(?:\n|$))"
+
+
+def _said(scene: Scene) -> str:
+    return next(group for group in scene.match.groups() if group)
+
+
+@repair(
+    ANY_DRIVER,
+    rf"no such table: {_NAME}{_END}|(?:Table with name|relation) {_NAME} does not exist",
+    order=28,
+)
+async def misspelt_table(scene: Scene) -> Findings:
+    """a misspelt table in a query"""
+    from sqlglot import exp
+
+    name = _said(scene)
+    failing = await failing_query(scene, name)
+    if not failing:
+        return
+    yield f"The database's tables are {listed(failing.tables, most=40)}."
+    tables = [t for t in failing.tree.find_all(exp.Table) if t.name.lower() == name.lower()]
+    uses = [table.this for table in tables]
+    if not any(table.alias for table in tables):
+        columns = failing.tree.find_all(exp.Column)
+        uses += [c.args["table"] for c in columns if c.table.lower() == name.lower()]
+    options = [*failing.tables, *(cte.alias for cte in failing.tree.find_all(exp.CTE))]
+    for finding in _respelt(failing, "table", uses, options):
+        yield finding
+
+
+@repair(
+    ANY_DRIVER,
+    rf"no such column: {_NAME}{_END}|column {_NAME} (?:does not exist|not found)"
+    r'|does not have a column named "([^"]+)"',
+    order=28,
+)
+async def misspelt_column(scene: Scene) -> Findings:
+    """a misspelt column in a query"""
+    from sqlglot import exp
+
+    name = _said(scene)
+    failing = await failing_query(scene, name)
+    if not failing:
+        return
+
+    def options(column: exp.Column) -> list[str]:
+        sources = failing.sources(column).items()
+        wanted = column.table.lower()
+        return [c for alias, names in sources if wanted in ("", alias.lower()) for c in names]
+
+    named = [c for c in failing.tree.find_all(exp.Column) if c.name.lower() == name.lower()]
+    wrong = [column for column in named if column.name not in options(column)]
+    if not wrong:
+        return
+    first, sources = wrong[0], failing.sources(wrong[0])
+    for alias, names in sources.items():
+        yield f"In the query, {shown(alias)} has the columns {listed(names, most=60)}."
+    wrong = [column for column in wrong if options(column) == options(first)]
+    owners = [alias for alias, names in sources.items() if first.name in names]
+    if first.table and len(owners) == 1 and not near(name, options(first)).names:
+        cause = f"{shown(name)} is a column of {shown(owners[0])}, not of {shown(first.table)}."
+        edits = [(place(column.args["table"]), owners[0]) for column in wrong if column.table]
+        yield Suggestion(cause, failing.put(*edits))
+        return
+    aliases = [] if first.table else [alias.alias for alias in failing.tree.find_all(exp.Alias)]
+    for finding in _respelt(failing, "column", [c.this for c in wrong], options(first) + aliases):
+        yield finding
+
+
+def _respelt(
+    failing: Failing, what: str, uses: Sequence[exp.Identifier], options: list[str]
+) -> Iterator[Suggestion | Ask]:
+    def edit(meant: str, cause: str, doubt: str) -> Suggestion:
+        edits = [(place(use), failing.quoted(meant, use)) for use in uses]
+        return Suggestion(cause, failing.put(*edits), doubt=doubt, label=shown(meant))
+
+    if not uses:
+        return
+    name = uses[0].name
+    if name in options:
+        yield edit(name, f"{shown(name)} has capitals, so the database needs it in quotes.", "")
+        return
+    found = near(name, options)
+    if not found.names:
+        found = found._replace(names=related(name, dict.fromkeys(options)), sure=False)
+    yield from respell(what, name, found, edit)
+
+
+@repair(
+    ANY_DRIVER,
+    rf"ambiguous column name: {_NAME}{_END}|column reference {_NAME} is ambiguous"
+    r'|Ambiguous reference to column name "([^"]+)"',
+    order=28,
+)
+async def ambiguous_column(scene: Scene) -> Findings:
+    """a column that several tables of a query have"""
+    from sqlglot import exp
+
+    name = _said(scene)
+    failing = await failing_query(scene, name)
+    if not failing:
+        return
+
+    def owners(column: exp.Column) -> list[str]:
+        sources = failing.sources(column).items()
+        return [alias for alias, names in sources if name.lower() in map(str.lower, names)]
+
+    bare = [
+        column
+        for column in failing.tree.find_all(exp.Column)
+        if column.name.lower() == name.lower() and not column.table and len(owners(column)) > 1
+    ]
+    if not bare or any(column.find_ancestor(exp.Join) for column in bare):
+        return  # In a join's condition, each use may mean another table.
+    select, tables = bare[0].parent_select, owners(bare[0])
+    cause = f"{shown(name)} is a column of {listed(tables)}, so the query must say which."
+
+    def of(table: str) -> Suggestion:
+        spans = [place(column.this) for column in bare if column.parent_select is select]
+        edits = [((a, b), f"{table}.{failing.query.text[a:b]}") for a, b in spans]
+        return Suggestion(cause, failing.put(*edits), label=shown(f"{table}.{name}"))
+
+    if select and _joined_on(select, name) >= {table.lower() for table in tables}:
+        yield of(tables[0])
+    else:
+        yield Ask(cause, f"Which table's {shown(name)} did you mean?", *map(of, tables))
+
+
+def _joined_on(select: exp.Select, name: str) -> set[str]:
+    """The tables whose values in this column an inner join makes equal."""
+    from sqlglot import exp
+
+    equal: set[str] = set()
+    for join in select.args.get("joins", []):
+        condition = join.args.get("on")
+        if join.side or not condition or condition.find(exp.Or, exp.Not):
+            continue
+        for test in condition.find_all(exp.EQ):
+            sides = [s for s in (test.left, test.right) if isinstance(s, exp.Column)]
+            if [side.name.lower() for side in sides] == [name.lower()] * 2:
+                equal |= {side.table.lower() for side in sides}
+    return equal

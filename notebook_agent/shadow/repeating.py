@@ -1,0 +1,74 @@
+"""A shadow that remembers its calls, so that another can take its place midway."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from typing import Any, TypeVar
+
+from ..errors import ShadowUnavailable
+from ..failure import Error
+from ..proposal import Effect
+from ..result import Result
+from .interface import Author, Shadow
+
+T = TypeVar("T")
+Step = Callable[[Shadow], Awaitable[T]]
+
+
+class Repeating(ABC):
+    def __init__(self, shadow: Shadow, stack: AsyncExitStack) -> None:
+        self.shadow = shadow
+        self._stack = stack
+        self._steps: list[Step[Any]] = []
+
+    @abstractmethod
+    async def attempt(self, step: Step[T]) -> T:
+        """Make one call on `self.shadow`, with `start_again` at hand."""
+
+    async def start_again(self, enter: Callable[[AsyncExitStack], Awaitable[Shadow]]) -> None:
+        """Close the shadow, and bring a new one to where it was before the call under way."""
+        await self._stack.aclose()
+        self.shadow = await enter(self._stack)
+        for step in self._steps:
+            await step(self.shadow)
+
+    async def run(
+        self,
+        source: str,
+        *,
+        cell_id: str | None = None,
+        author: Author = "user",
+        seconds: float | None = None,
+    ) -> Result:
+        return await self._trial(
+            lambda shadow: shadow.run(source, cell_id=cell_id, author=author, seconds=seconds)
+        )
+
+    async def inspect(self, code: str, *, author: Author = "model") -> Result:
+        return await self._trial(lambda shadow: shadow.inspect(code, author=author), keep=False)
+
+    async def call(self, probe: str, /, **arguments: Any) -> Any:
+        return await self._do(lambda shadow: shadow.call(probe, **arguments))
+
+    async def last_error(self) -> Error | None:
+        return await self._do(lambda shadow: shadow.last_error(), keep=False)
+
+    async def write_file(self, path: str, text: str) -> None:
+        await self._do(lambda shadow: shadow.write_file(path, text))
+
+    async def effects(self) -> tuple[Effect, ...]:
+        return await self._do(lambda shadow: shadow.effects(), keep=False)
+
+    async def _trial(self, step: Step[Result], keep: bool = True) -> Result:
+        try:
+            return await self._do(step, keep)
+        except ShadowUnavailable as error:
+            return Result("died", why=str(error))
+
+    async def _do(self, step: Step[T], keep: bool = True) -> T:
+        answer = await self.attempt(step)
+        if keep:
+            self._steps.append(step)
+        return answer

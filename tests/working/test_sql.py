@@ -1,0 +1,123 @@
+import random
+
+import pytest
+
+from notebook_agent.analysis import sql
+from notebook_agent.analysis.source import Source
+
+TABLES = """
+CREATE TABLE customers (id INT, name TEXT, region TEXT);
+CREATE TABLE orders (id INT, customer_id INT, amount INT, region TEXT);
+CREATE TABLE parcels (order_id INT, carrier TEXT);
+INSERT INTO customers VALUES (1, 'Ana', 'north'), (2, 'Bo', 'south');
+INSERT INTO orders VALUES (10, 1, 5, 'south'), (11, 1, 7, 'north'), (12, 2, 11, 'south');
+INSERT INTO parcels VALUES (10, 'van'), (10, 'van'), (11, 'bike'), (12, 'van');
+"""
+OPEN = "import pandas as pd, {0}\ncon = {0}.connect('shop.db')\n_ = con.{1}('''{2}''')"
+SQLITE = OPEN.format("sqlite3", "executescript", TABLES)
+DUCKDB = OPEN.format("duckdb", "execute", TABLES)
+JOINED = "FROM orders o JOIN customers c ON c.id = o.customer_id"
+
+
+@pytest.mark.parametrize("setup", [SQLITE, DUCKDB], ids=["sqlite", "duckdb"])
+async def test_a_misspelt_table_and_column_are_mended_where_the_query_is_written(fixed, setup):
+    query = 'n = 5\nq = f"""\n  SELECT SUM(amuont)  -- amuont\n  FROM ordrs WHERE amuont > {n}"""'
+    out = await fixed(setup, query, "total = con.execute(q).fetchone()[0]")
+    assert out.verdict == "verified", out
+    assert out.edits == [
+        query.replace("(amuont", "(amount").replace("ordrs WHERE amuont", "orders WHERE amount")
+    ]
+    assert await out.apply("total") == "18"
+
+
+async def test_an_ambiguous_column_is_asked_about_unless_the_join_makes_them_equal(fixed):
+    read = 'df = pd.read_sql("SELECT region, amount {}", con)'
+    out = await fixed(SQLITE, read.format(JOINED))
+    assert [choice.label for choice in out.proposal.question.choices] == [
+        "`o.region`",
+        "`c.region`",
+    ]
+
+
+async def test_an_ambiguous_join_key_needs_no_question(fixed):
+    read = f'df = pd.read_sql("SELECT region, amount {JOINED} AND c.region = o.region", con)'
+    out = await fixed(SQLITE, read)
+    assert (out.verdict, out.edits) == ("verified", [read.replace("T region", "T o.region")])
+
+
+@pytest.mark.parametrize(
+    ("query", "mended", "verdict"),
+    [
+        ("region, SUM(amount) FROM orders{} ORDER BY 1", " GROUP BY region", "verified"),
+        (f"c.id, name, SUM(amount) {JOINED} GROUP BY c.id{{}}", ", name", "verified"),
+        (f"name, o.region, SUM(amount) {JOINED} GROUP BY name{{}}", ", o.region", "review"),
+    ],
+)
+async def test_a_missing_group_by_is_doubted_if_it_splits_groups(fixed, query, mended, verdict):
+    cell = f'rows = con.execute("SELECT {query}").fetchall()'
+    out = await fixed(DUCKDB, cell.format(""))
+    assert (out.verdict, out.edits) == (verdict, [cell.format(mended)]), out
+
+
+@pytest.mark.parametrize("setup", [SQLITE, DUCKDB], ids=["sqlite", "duckdb"])
+async def test_a_join_that_multiplies_rows_is_a_concern(fixed, setup):
+    query = (
+        "SELECT carrier, SUM(amuont) FROM orders o JOIN parcels p ON p.order_id = o.id GROUP BY 1"
+    )
+    out = await fixed(setup, f"rows = con.execute('{query}').fetchall()")
+    assert out.verdict == "review" and "1 of the keys in `parcels`" in out.concerns
+
+
+async def test_a_patch_that_drops_a_condition_is_a_concern(fixed):
+    cell = "df = pd.read_sql('SELECT * FROM orders{}', con)"
+    out = await fixed(SQLITE, cell.format(" WHERE paid = 1"), patch=cell.format(""))
+    assert out.verdict != "verified" and "`paid = 1`" in out.concerns
+
+
+@pytest.mark.parametrize("setup", [SQLITE, DUCKDB], ids=["sqlite", "duckdb"])
+async def test_a_trial_writes_only_to_its_private_copy(fixed, setup):
+    cell = "rows = con.execute('SELECT amuont FROM orders').fetchall()\n"
+    cell += "con.execute('DELETE FROM parcels')\ncon.commit()"
+    out = await fixed(setup, cell)
+    assert out.proposal.results[-1].result.ok, out
+    count = "con.execute('SELECT COUNT(*) FROM parcels').fetchone()[0]"
+    assert await out.value(count) == "4"
+    assert await out.apply(count) == "0"
+
+
+async def test_a_sql_cell_is_mended(fixed):
+    connect = "%load_ext sql\n%sql sqlite:///shop.db"
+    out = await fixed(SQLITE, connect, "%%sql found <<\nSELECT nmae\nFROM customers")
+    assert (out.verdict, out.edits) == ("verified", ["%%sql found <<\nSELECT name\nFROM customers"])
+    assert await out.apply("list(found.dict()['name'])") == "['Ana', 'Bo']"
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_name_is_replaced_in_place_however_the_literal_is_written(seed):
+    from sqlglot import exp
+
+    rng = random.Random(seed)
+    words = [
+        "SELECT",
+        "'é'",
+        ",",
+        '"my col"',
+        ",",
+        "colx",
+        "FROM",
+        "t",
+        "WHERE",
+        "colx",
+        "=",
+        "'colx'",
+    ]
+    text = "".join(word + rng.choice([" ", "\n", "\t "]) for word in words)
+    cuts = sorted(rng.sample(range(len(text)), 2))
+    cuts = [cut for cut in cuts if text[cut].isspace()]
+    pieces = [text[a:b] for a, b in zip([0, *cuts], [*cuts, None], strict=True)]
+    cell = "q = (" + "  # it's a 'note'\n ".join(map(repr, pieces)) + ")"
+    (query,) = sql.queries(source := Source(cell))
+    columns = [c for c in sql.parse(query.text, "sqlite").find_all(exp.Column) if c.name == "colx"]
+    names = {}
+    exec(source.edited(*(query.change(*sql.place(c.this), '"a b"') for c in columns)), names)
+    assert names["q"] == text.replace("colx", '"a b"', 2)

@@ -1,0 +1,78 @@
+from importlib.util import find_spec
+
+import pytest
+
+from notebook_agent.failure import Error
+
+SETUP = """
+import numpy as np, torch
+from torch import nn
+torch.manual_seed(0)
+model = nn.Linear(4, 1)
+x, y = torch.arange(12.0).reshape(3, 4), torch.tensor([0.0, 1.0, 1.0])
+"""
+needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="PyTorch is not installed")
+
+
+@needs_torch
+@pytest.mark.parametrize(
+    ("cell", "mend"),
+    [
+        ("wide = x.double()\nout = model(wide{})", ".float()"),
+        ("out = nn.functional.cross_entropy(x, y{})", ".long()"),
+        ("out = nn.BCEWithLogitsLoss()(model(x){}, y)", ".squeeze(-1)"),
+        ("out = model(x){}.numpy()", ".detach()"),
+        ("squares = x.reshape(3, 2, 2)\nout = model(squares{})", ".flatten(1)"),
+        ("grey = torch.ones(5, 6, 6)\nout = nn.Conv2d(1, 2, 3)(grey{})", ".unsqueeze(1)"),
+        (
+            "meta = nn.Linear(4, 1, device='meta')\nout = x{} + meta.weight",
+            ".to(meta.weight.device)",
+        ),
+    ],
+)
+async def test_a_tensor_is_given_the_type_shape_or_device_that_is_needed(fixed, cell, mend):
+    out = await fixed(SETUP, cell.format(""))
+    assert out.edits == [cell.format(mend)], out
+    assert out.verdict == "verified" or "meta" in cell, out
+
+
+@needs_torch
+async def test_labels_that_are_not_whole_are_not_cut_to_fit(fixed):
+    out = await fixed(SETUP, "out = nn.functional.cross_entropy(x, y / 2)")
+    assert not out.proposal.applicable
+
+
+@needs_torch
+async def test_a_layer_of_the_wrong_size_is_changed_with_a_doubt(fixed):
+    out = await fixed(
+        SETUP, "net = nn.Sequential(nn.Linear(4, 8), nn.Linear(6, 1))", "out = net(x)"
+    )
+    assert out.verdict == "review" and "nn.Linear(8, 1)" in out.edits[0]
+    assert await out.apply("tuple(out.shape)") == "(3, 1)"
+
+
+@needs_torch
+async def test_code_for_a_gpu_runs_where_there_is_none(fixed):
+    import torch
+
+    if torch.cuda.is_available():
+        pytest.skip("This machine has a GPU")
+    out = await fixed(SETUP, "device = torch.device('cuda:0')", "out = model.to(device)(x.cuda())")
+    assert out.verdict == "verified", out
+    assert await out.apply("out.device.type") == "'cpu'"
+
+
+@pytest.mark.parametrize(
+    ("error", "said"),
+    [
+        (Error("MemoryError", ""), "A restart helps only if"),
+        (
+            Error("RuntimeError", "CUDA out of memory. Tried to allocate 2 GiB"),
+            "smaller batch fails",
+        ),
+        (Error("RuntimeError", "CUDA error: device-side assert triggered"), "only a restart helps"),
+    ],
+)
+async def test_running_out_of_memory_is_explained_and_not_patched(fixed, error, said):
+    out = await fixed(f"raise {error.name}({error.message!r})")
+    assert out.verdict == "ask" and said in out.proposal.cause
