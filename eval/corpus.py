@@ -100,6 +100,9 @@ async def fix_cell(notebook: Notebook, cell: Cell) -> Record:
     try:
         fix.start()
         proposal = await fix.finished()
+        if proposal and proposal.needs == "time":
+            fix.retry(notebook.cells, "time")
+            proposal = await fix.finished()
         if proposal is None:
             return {"verdict": "none", "why": "The fix ended with no proposal."}
         installs = any(effect.added for effect in proposal.effects)

@@ -85,6 +85,15 @@ def _loaded(dotted: str) -> Any:
     return getattr(_loaded(module), name) if module else sys.modules[name]
 
 
+def blames(name: Any) -> bool:
+    """Whether the error's message quotes the name."""
+    return any(f"{quote}{name}{quote}" in str(host.last_exception()) for quote in "'`\"")
+
+
+def number(text: str) -> float:
+    return int(float(text)) if float(text).is_integer() else float(text)
+
+
 def is_variable(text: str) -> bool:
     return text.isidentifier()
 

@@ -60,7 +60,7 @@ def _frame(item: Any) -> Any:
 
 
 def text_columns(item: Any) -> list[Any]:
-    return [name for name, kind in _frame(item).dtypes.items() if kind.kind in "OSU"]
+    return [name for name, kind in _frame(item).dtypes.items() if kind.kind in "OSUM"]
 
 
 def number_columns(item: Any, *others: Any) -> list[Any]:

@@ -48,6 +48,8 @@ class Imports:
         """Those imported under their full dotted names."""
         self.variables: set[str] = set()
         """Names that the notebook gives a meaning of its own."""
+        self.by_name: set[str] = set()
+        """Those to import under their own names, as the notebook did with their forerunners."""
         self._stars: list[str] = []
         for document in above:
             self._read(document)
@@ -115,7 +117,8 @@ class Imports:
         module = ".".join(parts[:size])
         if alias and self.is_free(alias[0], module):
             return ".".join([alias[0], *parts[size:]]), f"import {module} as {alias[0]}"
-        end = 2 if parts[0] in _BY_MODULE else size + 1
+        by_module = parts[0] in _BY_MODULE and dotted not in self.by_name
+        end = 2 if by_module else len(parts) if dotted in self.by_name else size + 1
         if size == 1 and parts[0] not in _BY_MODULE and self.is_free(module, module):
             return dotted, f"import {module}"
         start = ".".join(parts[:end])

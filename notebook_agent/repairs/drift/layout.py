@@ -20,7 +20,7 @@ class Argument(NamedTuple):
 
 def arguments_of(source: Source, call: ast.Call) -> list[Argument]:
     nodes: list[ast.expr | ast.keyword] = sorted([*call.args, *call.keywords], key=source.span)
-    texts = [source.text[start:end] for start, end in source._arguments(call)]
+    texts = [source.text[start:end] for start, end in source.argument_spans(call)]
     return [
         Argument(text, node.arg or "**", node.value, slot)
         if isinstance(node, ast.keyword)
@@ -31,7 +31,7 @@ def arguments_of(source: Source, call: ast.Call) -> list[Argument]:
 
 def joined(source: Source, call: ast.Call, new: list[Argument]) -> str:
     """What goes between the brackets, with the call's own line breaks and comments."""
-    spans, close = source._arguments(call), source.span(call)[1] - 1
+    spans, close = source.argument_spans(call), source.span(call)[1] - 1
     free = [slot for slot in range(len(spans)) if all(each.slot != slot for each in new)]
     placed = [
         each._replace(slot=free.pop(0) if free else len(spans)) if each.slot is None else each

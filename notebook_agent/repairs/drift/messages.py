@@ -20,7 +20,7 @@ _ADVICE = (
 )
 _FREQUENCY = (
     r"Invalid frequency: ?([^\s.,]+(?:\.\d\w*)?)|'([\w-]+)' is no longer supported"
-    r"|[Ii]nvalid unit(?: abbreviation)?:? '?(\w+)|(for Period, please use)"
+    r"|[Ii]nvalid unit(?: abbreviation)?:? '?(\w+)|instead of '([\w-]+)'"
 )
 _ALWAYS = {"H": "h", "T": "min", "MIN": "min", "S": "s", "L": "ms", "U": "us", "N": "ns"}
 _ALWAYS |= {"BH": "bh", "CBH": "cbh", "D": "D", "W": "W", "B": "B", "AS": "YS", "BAS": "BYS"}
@@ -43,7 +43,12 @@ async def frequency_alias(scene: Scene) -> Findings:
             if len(old) > 12 or not _IS_FREQUENCY.fullmatch(old) or _is_label(outer):
                 continue
             calls = [n for n in document.ancestors(node) if isinstance(n, ast.Call)]
-            periods = calls and "period" in ast.unparse(calls[0].func).rpartition(".")[2].lower()
+            called = ast.unparse(calls[0].func).rpartition(".")[2] if calls else ""
+            periods = "period" in called.lower() or called == "to_timestamp"
+            if calls and isinstance(method := calls[0].func, ast.Attribute) and not periods:
+                owner = ast.unparse(method.value)
+                kind = await scene.evaluate(f"type(getattr({owner}, 'index', {owner})).__name__")
+                periods = str(kind).startswith("Period")
             spelt = {} if scene.match[3] else _PERIODS if periods else _OFFSETS
             new = respelt(old, spelt)
             if new != old and refused in (old.upper(), *re.findall("[A-Z]+", old.upper())):

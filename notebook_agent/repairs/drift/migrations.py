@@ -98,7 +98,11 @@ async def _surely(scene: Scene, matches: list[Match]) -> list[Match]:
 
 def _matches(scene: Scene, document: Document, rules: Sequence[Rule]) -> list[Match]:
     """In the table's order, so that a narrow rule comes before the wide one below it."""
-    nodes = [node for node in document.walk(ast.AST) if isinstance(node, ast.expr | ast.Assign)]
+    nodes = [
+        node
+        for node in document.walk(ast.AST)
+        if isinstance(node, ast.expr | ast.Assign | ast.Delete)
+    ]
     if not rules or not nodes:
         return []
     documents = scene.documents

@@ -85,7 +85,8 @@ class _Move:
     texts: dict[Document, Document]
     """Each document that may use the import, and how it now reads."""
     statements: list[str] = field(default_factory=list)
-    causes: list[str] = field(default_factory=list)
+    causes: dict[str, str] = field(default_factory=dict)
+    """One sentence for each old name."""
     doubts: list[str] = field(default_factory=list)
 
     def uses(self, name: str, old: str) -> Iterator[tuple[Document, ast.expr]]:
@@ -114,7 +115,7 @@ class _Move:
                     self.edit(original, written.change)
                     self.statements += written.imports
                     self.doubts.append(doubt_of(found))
-                    self.causes.append(f"`{old}` is gone from {found.rule.release} and later.")
+                    self.causes[old] = f"`{old}` is gone from {found.rule.release} and later."
                     found.rule.note_use()
                     break
             else:
@@ -145,7 +146,7 @@ class _Move:
                 return False
             if rule:
                 rule.note_use()
-                self.causes.append(_moved(rule, old, new) if new else _moved(rule, full, target))
+                self.causes[old] = _moved(rule, old, new) if new else _moved(rule, full, target)
                 self.doubts.append(doubt_of(Match(rule, document, use, self.imports)))
             if text != dotted_name(use):
                 changes.setdefault(original, []).append(document.replace(use, text))
@@ -182,7 +183,7 @@ async def _mend(scene: Scene, search: bool, drop: bool = False) -> Suggestion | 
         if document.text != original.text
     ]
     doubt = " ".join(filter(None, dict.fromkeys(move.doubts)))
-    return Suggestion(" ".join(list(dict.fromkeys(move.causes))[:3]), *edits, doubt=doubt)
+    return Suggestion(" ".join(list(move.causes.values())[:3]), *edits, doubt=doubt)
 
 
 async def _mend_one(move: _Move, alias: ast.alias, old: str, search: bool, drop: bool) -> bool:
@@ -192,11 +193,11 @@ async def _mend_one(move: _Move, alias: ast.alias, old: str, search: bool, drop:
     new, rule = load().moved(old) or ("", None)
     if new and not is_importable(new):
         new = ""
-        move.causes.append(f"`{old}` is gone from {rule and rule.release} and later.")
     elif not new and search:
         new, doubt = await _search(scene, old)
-        move.causes += [f"`{old}` is not there, but `{new}` is."] if new else []
+        move.causes[old] = f"`{old}` is not there, but `{new}` is."
         move.doubts.append(doubt)
+    imports.by_name.update([] if plain else [new])
     was_used = any(move.uses(name, old))
     await move.rewrite_calls(name, old)
     last = new.rpartition(".")[2]
@@ -207,21 +208,22 @@ async def _mend_one(move: _Move, alias: ast.alias, old: str, search: bool, drop:
         spelt = new if plain else name
     if not move.rename_uses(name, old, new, spelt):
         return False
-    if new and (not was_used or any(spelt in d.text for d in _after_import(move))):
+    if new and (not was_used or _still_uses(move, spelt)):
         move.statements.insert(0, f"import {new}" if plain else statement_for(new, spelt))
-        move.causes += [_moved(rule, old, new)] if rule else []
+        if rule:
+            move.causes[old] = _moved(rule, old, new)
     elif not was_used:
         installed = rule or (drop and await scene.probe("drift_search.is_library", dotted=old))
         if not installed or alias.name == "*" or _named_in_text(scene, name):
             return False
-        move.causes.append(f"`{old}` is not in the installed release, and no cell uses it.")
+        move.causes[old] = f"`{old}` is not in the installed release, and no cell uses it."
     return True
 
 
-def _after_import(move: _Move) -> Iterator[Document]:
-    """The texts without the failing statement, to see what they still use."""
-    failing = move.scene.source.of(move.statement)
-    return (Document(each.text.replace(failing, "pass")) for each in move.texts.values())
+def _still_uses(move: _Move, name: str) -> bool:
+    failing, word = move.scene.source.of(move.statement), rf"(?<![\w.]){re.escape(name)}\b"
+    texts = (each.text.replace(failing, "") for each in move.texts.values())
+    return name == "*" or any(re.search(word, text) for text in texts)
 
 
 def _named_in_text(scene: Scene, name: str) -> bool:

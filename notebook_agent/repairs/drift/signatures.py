@@ -80,7 +80,7 @@ async def now_keyword_only(scene: Scene) -> Findings:
     named = list(zip(names, call.args, strict=True))[first:]
     if not named or not all(_suits(orders[0][1][name], value) for name, value in named):
         return
-    starts = [start for start, _ in scene.source._arguments(call)][first:]
+    starts = [start for start, _ in scene.source.argument_spans(call)][first:]
     edits = [Change(at, at, f"{name}=") for at, (name, _) in zip(starts, named, strict=False)]
     listed = ", ".join(f"`{name}`" for name, _ in named)
     yield Suggestion(f"`{_title(call)}` now takes {listed} only by name.", *edits, doubt=doubt)
@@ -114,6 +114,14 @@ async def removed_parameter(scene: Scene) -> Findings:
     value = ast.unparse(keyword.value)
     if not defaults or name in today:
         return
+    if renamed := _in_its_place(name, today, history):
+        new, required = renamed
+        doubt = (
+            "" if required else f"`{new}` has the place of `{name}`, but may mean something else."
+        )
+        cause = f"`{_title(call)}` now calls `{name}` by the name `{new}`."
+        if new not in given and value not in defaults:
+            yield Suggestion(cause, scene.source.rename(keyword, new), doubt=doubt)
     if value not in defaults:
         yield f"Older releases of `{_title(call)}` took `{name}`, with the default {defaults[0]}."
         return
@@ -121,6 +129,17 @@ async def removed_parameter(scene: Scene) -> Findings:
     idle = value in ("None", "'deprecated'")
     doubt = "" if idle else f"What `{_title(call)}` does by default may have changed since."
     yield Suggestion(cause, scene.source.remove_argument(call, keyword), doubt=doubt)
+
+
+def _in_its_place(name: str, today: Signature, history: list[Signature]) -> tuple[str, bool] | None:
+    """A new parameter between the same neighbours, and whether the old one was required."""
+    old = next(old for old in history if name in old)
+    before, now = ([n for n in each if not n.startswith("*")] for each in (old, today))
+    at = before.index(name)
+    if at < len(now) and before[:at] == now[:at] and now[at] not in old:
+        same_after = before[at + 1 : at + 2] == now[at + 1 : at + 2]
+        return (now[at], not old[name]) if same_after or not old[name] else None
+    return None
 
 
 @repair("InvalidParameterError|ValueError", _STRICT, order=40)
