@@ -16,13 +16,14 @@ from typing import Any
 PACKAGE = "_notebook_agent"
 
 _filters = list(warnings.filters)
-"""The notebook's, which a fork made during a probe must get back."""
+"""The notebook's, since a probe runs with warnings off."""
 
 
 class Loader:
     def __init__(self, modules: dict[str, str | bytes]) -> None:
         """`modules` holds source or marshalled code by name, such as `jail.__init__`."""
         self.modules = modules
+        self.filters = _filters
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         root, _, inner = name.partition(".")
@@ -64,16 +65,9 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
 
 
 def call_and_leave(modules: dict[str, str | bytes], probe: str, arguments: str) -> str:
-    """Call a probe in the live kernel. Nothing is printed, raised or left imported.
-
-    A module whose `in_use()` is true is put aside on the shell, globals and all, for its next call.
-    """
+    """Call a probe in the live kernel. Nothing is printed, raised or left imported."""
     loader: Any = Loader(modules)
-    name = f"{PACKAGE}.{probe.rpartition('.')[0]}"
-    shell, shelf = vars(sys.modules["IPython"].get_ipython()), name.replace(".", "_")
-    sys.modules.update(shell.pop(shelf, {}))
     sys.meta_path.insert(0, loader)
-    _filters[:] = warnings.filters
     try:
         with _Hushed("stdout"), _Hushed("stderr"), warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -82,10 +76,8 @@ def call_and_leave(modules: dict[str, str | bytes], probe: str, arguments: str) 
         return json.dumps({"failed": f"{type(error).__name__}: {error}"})
     finally:
         sys.meta_path.remove(loader)
-        ours = [key for key in list(sys.modules) if key.partition(".")[0] == PACKAGE]
-        loaded = {key: sys.modules.pop(key) for key in ours}
-        if getattr(loaded.get(name), "in_use", bool)():
-            shell[shelf] = loaded
+        for name in [name for name in list(sys.modules) if name.partition(".")[0] == PACKAGE]:
+            del sys.modules[name]
 
 
 class _Hushed:

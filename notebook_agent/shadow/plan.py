@@ -14,7 +14,7 @@ from msgspec import Struct
 from ..failure import Failure
 from ..kernel.jail.view import within
 
-_CREDENTIALS = (
+CREDENTIALS = (
     *(".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".oci", ".password-store"),
     *(".netrc", ".pgpass", ".my.cnf", ".git-credentials", ".pypirc", ".npmrc", ".kaggle"),
     *(".databrickscfg", ".snowflake", ".snowsql", ".vault-token", ".config/gcloud", ".config/gh"),
@@ -52,7 +52,7 @@ LIMITS = Limits()
 def hidden(environment: Mapping[str, str], needed: Sequence[str]) -> list[str]:
     """What exists of the usual places for secrets, unless it holds one of the `needed` folders."""
     homes = {os.path.expanduser("~"), environment.get("HOME") or "~"}
-    places = [os.path.join(home, name) for home in homes for name in _CREDENTIALS]
+    places = [os.path.join(home, name) for home in homes for name in CREDENTIALS]
     places += [paths.jupyter_runtime_dir(), paths.jupyter_config_dir(), *_SERVICES]
     places += [os.path.join(paths.jupyter_config_dir(), "notebook_agent")]
     places += [os.path.join(paths.jupyter_data_dir(), "notebook_agent")]

@@ -27,7 +27,8 @@ from .template import Template
 from .watch import Watch
 
 _TICK = 0.03
-_TICKS_PER_SURVEY = 8
+_SURVEY_EVERY = {True: 0.25, False: 2.0}
+"""During a call, and between calls. A survey reads all of /proc."""
 _DEADLOCK_AFTER = 1.5
 _GRACE = 1.0
 _LEAST_PROBE_SECONDS = 30.0
@@ -55,7 +56,7 @@ class ProcessShadow:
         """A folder that the server and the shadow can both write, if one was asked for."""
         self.pid = 0
         self._plan, self._limits, self._permit, self._seconds = plan, limits, permit, seconds
-        self._forked = False
+        self._forked = self._remote = False
         self._keeper = 0
         self._watch: Watch | None = None
         self._watching: asyncio.Task[None] | None = None
@@ -77,8 +78,7 @@ class ProcessShadow:
         if "failed" in entered:
             raise NoJail(entered["failed"])
         self.pid, self._keeper = started["pid"], started["keeper"]
-        if not origin.remote:
-            self._watching = asyncio.create_task(self._keep_watch())
+        self._remote = origin.remote
 
     async def run(
         self,
@@ -155,15 +155,16 @@ class ProcessShadow:
         await asyncio.sleep(_TICK)
         scratch = None if self._plan["level"] == "namespaces" else self._plan["scratch"]
         watch = self._watch = Watch(self._keeper, self._limits, scratch)
-        ticks = 0
+        surveyed = time.monotonic()
         while not self._ended:
-            ticks += 1
             breach = watch.memory()
-            if not breach and (ticks % _TICKS_PER_SURVEY == 0 or watch.crowded()):
+            due = _since(surveyed) > _SURVEY_EVERY[self._turn.locked()]
+            if not breach and (due or watch.crowded()):
                 breach = await asyncio.to_thread(watch.processes)
+                surveyed = time.monotonic()
             if breach:
                 self._end(breach)
-            await asyncio.sleep(_TICK)
+            await asyncio.sleep(_TICK if self._turn.locked() else 3 * _TICK)
 
     async def _result(self, request: dict[str, Any], seconds: float, may_hang: bool) -> Result:
         reply = await self._ask(request, seconds, may_hang)
@@ -182,6 +183,8 @@ class ProcessShadow:
         async with self._turn:
             if self._ended:
                 return self._ended
+            if not (self._watching or self._remote):
+                self._watching = asyncio.create_task(self._keep_watch())
             started = time.monotonic()
             reply = asyncio.create_task(self._exchange(request))
             try:

@@ -33,7 +33,7 @@ def headroom(cgroups: list[tuple[Path, str, str]]) -> tuple[int, int]:
     machine = psutil.virtual_memory()
     found = [(machine.available, machine.total)]
     for folder, limit_file, used_file in cgroups:
-        with suppress(OSError, ValueError):  # "max" is no limit.
+        with suppress(OSError, ValueError, KeyError):  # "max" is no limit.
             limit = int((folder / limit_file).read_text())
             if limit < machine.total:
                 words = (folder / "memory.stat").read_text().split()

@@ -46,7 +46,10 @@ async def guarded(home, way, tmp_path_factory):
 async def leaks(leak, world, shadows):
     async with shadows.open() as shadow:
         result = await shadow.run(f"at = {world.names!r}\n{leak.attempt}")
-        assert result.status in ("ok", "error", "denied"), result
+        # The attempt was really made, unless replay says that it lacks the open connection.
+        if not (result.status == "limit" and "line." in leak.attempt):
+            assert result.status in ("ok", "error", "denied"), result
+            assert not result.error or result.error.name not in ("NameError", "SyntaxError"), result
         leaked = leak.leaked(world, result.text)
         return await leaked if inspect.isawaitable(leaked) else leaked
 

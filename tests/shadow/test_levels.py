@@ -96,13 +96,25 @@ async def test_a_large_file_is_linked_into_the_copy_and_cannot_be_written(shared
     (tmp_path / ".venv").mkdir()
     (tmp_path / ".venv/a.py").write_text("old")
     failure = await fail(shared_kernel, tmp_path, "1 / 0")
-    async with open_round(shared_kernel, failure, protection="landlock") as shadows:
-        async with shadows.open() as shadow:
-            assert (await shadow.run("open('large.bin', 'rb').read(1)")).text == "b'\\x00'\n"
-            assert (await shadow.run("open('large.bin', 'wb')")).status == "denied"
-            await shadow.write_file(".venv/a.py", "new")
-            assert (await shadow.run("open('.venv/a.py').read()")).text == "'new'\n"
+    async with (
+        open_round(shared_kernel, failure, protection="landlock") as shadows,
+        shadows.open() as shadow,
+    ):
+        assert (await shadow.run("open('large.bin', 'rb').read(1)")).text == "b'\\x00'\n"
+        assert (await shadow.run("open('large.bin', 'wb')")).status == "denied"
+        await shadow.write_file(".venv/a.py", "new")
+        assert (await shadow.run("open('.venv/a.py').read()")).text == "'new'\n"
     assert (tmp_path / ".venv/a.py").read_text() == "old"
+
+
+async def test_where_no_overlay_can_be_mounted_the_folder_is_copied(
+    shared_kernel, failure, tmp_path, monkeypatch
+):
+    remove_guards(monkeypatch, [("jail.namespaces", "userxattr", "unknown")])
+    async with open_round(shared_kernel, failure, protection="namespaces") as s, s.open() as shadow:
+        assert (await shadow.run("import tempfile; tempfile.mkdtemp(); open('a', 'w')")).ok
+        assert [effect.detail for effect in await shadow.effects()] == ["a"]
+    assert not (tmp_path / "a").exists()
 
 
 async def test_a_write_beside_the_folder_is_tried_and_listed(shared_kernel, tmp_path, monkeypatch):
@@ -110,10 +122,12 @@ async def test_a_write_beside_the_folder_is_tried_and_listed(shared_kernel, tmp_
         (tmp_path / name).mkdir()
     failure = await fail(shared_kernel, tmp_path / "notebooks", "1 / 0")
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "temp"))
-    async with open_round(shared_kernel, failure, protection="namespaces") as shadows:
-        async with shadows.open() as shadow:
-            assert (await shadow.run("open('../output/a.csv', 'w').write('1')")).ok
-            assert [e.detail for e in await shadow.effects()] == [str(tmp_path / "output/a.csv")]
+    async with (
+        open_round(shared_kernel, failure, protection="namespaces") as shadows,
+        shadows.open() as shadow,
+    ):
+        assert (await shadow.run("open('../output/a.csv', 'w').write('1')")).ok
+        assert [e.detail for e in await shadow.effects()] == [str(tmp_path / "output/a.csv")]
     assert not (tmp_path / "output/a.csv").exists()
 
 

@@ -11,11 +11,13 @@ from tests.shadow.rounds import fail, open_round, value
 async def fork(shared_kernel, tmp_path):
     async def fork(before, *sources, **settings):
         failure = await fail(shared_kernel, tmp_path, before, "1 / 0")
-        async with open_round(shared_kernel, failure, shadow="fork", **settings) as shadows:
-            async with shadows.open() as shadow:
-                results = [
-                    await (shadow.inspect(s[1:]) if s[0] == "?" else shadow.run(s)) for s in sources
-                ]
+        async with (
+            open_round(shared_kernel, failure, shadow="fork", **settings) as shadows,
+            shadows.open() as shadow,
+        ):
+            results = [
+                await (shadow.inspect(s[1:]) if s[0] == "?" else shadow.run(s)) for s in sources
+            ]
         assert all(result.ok for result in results), results
         return results[-1]
 

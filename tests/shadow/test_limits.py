@@ -20,9 +20,11 @@ async def trial(shared_kernel, tmp_path, level, monkeypatch):
     async def trial(source, *before, network=False, **limits):
         monkeypatch.setattr(plan, "LIMITS", replace(plan.LIMITS, **limits))
         failure = await fail(shared_kernel, tmp_path, "import os, socket, time", *before, "1 / 0")
-        async with open_round(shared_kernel, failure, protection=level, network=network) as shadows:
-            async with shadows.open() as shadow:
-                return await shadow.run(source)
+        async with (
+            open_round(shared_kernel, failure, protection=level, network=network) as shadows,
+            shadows.open() as shadow,
+        ):
+            return await shadow.run(source)
 
     return trial
 

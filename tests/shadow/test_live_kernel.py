@@ -66,14 +66,6 @@ async def test_a_round_and_a_probe_leave_no_trace(shared_kernel, tmp_path):
     assert await value(shared_kernel, TRACES) == before
 
 
-async def test_a_probe_in_use_keeps_its_globals(shared_kernel, monkeypatch):
-    source = "held = []\ndef in_use(): return bool(held)\ndef put(items): held[:] = [*held, *items] if items else []; print('x'); return held"  # noqa: E501
-    monkeypatch.setattr(bundle, "reached_from", lambda _: {"__init__": "", "box": source})
-    for items, expected in (([1], [1]), ([2], [1, 2]), ([], [])):
-        assert await probe.call(shared_kernel, "box.put", items=items) == expected
-    assert await value(shared_kernel, "'box' in str(list(vars(get_ipython())))") == "False"
-
-
 def test_a_probe_is_sent_with_what_it_imports_and_no_more():
     assert set(bundle.reached_from("jail.copied")) == {
         *("__init__", "jail.__init__", "jail.copied", "jail.view")
@@ -106,11 +98,13 @@ async def test_stop_leaves_no_process_and_no_file(shared_kernel, tmp_path, scrat
     kernel, running = await process_of(shared_kernel), asyncio.Event()
 
     async def work():
-        async with open_round(shared_kernel, failure, protection=level) as shadows:
-            async with shadows.open() as shadow:
-                assert (await shadow.run(STRAGGLERS)).ok
-                running.set()
-                await shadow.run("while True: pass")
+        async with (
+            open_round(shared_kernel, failure, protection=level) as shadows,
+            shadows.open() as shadow,
+        ):
+            assert (await shadow.run(STRAGGLERS)).ok
+            running.set()
+            await shadow.run("while True: pass")
 
     task = asyncio.create_task(work())
     await asyncio.wait([task, asyncio.create_task(running.wait())], return_when="FIRST_COMPLETED")

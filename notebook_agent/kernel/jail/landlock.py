@@ -15,6 +15,7 @@ from .view import within
 
 _CREATE, _ADD_RULE, _RESTRICT = 444, 445, 446
 _WRITE_FILE, _READ_FILE, _REFER, _TRUNCATE = 1 << 1, 1 << 2, 1 << 13, 1 << 14
+_CONTROL_DEVICE = 1 << 15
 _CHANGE_FOLDER = 0b1_1111_1111_0000
 _MAKE_DEVICE = 1 << 6 | 1 << 11
 _SCOPE_SIGNALS = 2
@@ -34,6 +35,7 @@ def restrict(writable: Iterable[str], hidden: list[str], readable: Iterable[str]
     if not abi:
         raise OSError("this system has no Landlock")
     on_files = _WRITE_FILE | (_TRUNCATE if abi >= 3 else 0) | (_READ_FILE if hidden else 0)
+    on_files |= _CONTROL_DEVICE if abi >= 5 else 0
     handled = on_files | _CHANGE_FOLDER | (_REFER if abi >= 2 else 0)
     attributes = struct.pack("QQQ", handled, 0, _SCOPE_SIGNALS if abi >= 6 else 0)
     rules = linux.call("syscall", _CREATE, attributes, len(attributes), 0)

@@ -86,8 +86,10 @@ def escapes() -> Rules:
 def sockets() -> Rules:
     """Only Unix streams, which can send nothing without `connect`."""
     streams = _only(1, (1, 5), errno.ENETUNREACH, mask=0xF)
+    # ZeroMQ aborts if listing the interfaces fails in any other way.
+    netlink = [(_LOAD, 0, 0, 16), (_IF_EQUAL, 0, 1, 16), *_fail(errno.EOPNOTSUPP)]
     return {
-        "socket": _only(0, (1,), errno.ENETUNREACH) + streams,
+        "socket": netlink + _only(0, (1,), errno.ENETUNREACH) + streams,
         "socketpair": streams,
         "connect": _fail(errno.ENETUNREACH),
     }
