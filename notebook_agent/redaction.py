@@ -7,6 +7,8 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
 from urllib.parse import quote, quote_plus, unquote
 
 PLACEHOLDER = re.compile(r"<secret-[0-9a-f]{8}>")
@@ -70,6 +72,9 @@ _URL = re.compile(
     r"(?P<web>https?)?://(?P<login>[^\s:/'\"]{0,200}:(?P<password>[^\s'\"/]{1,200}))"
     r"@(?P<place>[^\s'\"\\<>@]*)"
 )
+_ENVIRONMENT_FILES = (".env", ".Renviron")
+_LARGEST_FILE = 100_000
+_SETTING = re.compile(r"""(?m)^[ \t]*(?:export )?(\w+) ?= ?(?:(['"])(.+?)\2|(\S+))""")
 _TEMPLATE = re.compile(r"\{[^{}]*\}|\$\{?[A-Z_]+\}?|%(\(\w+\))?s|\*+|<.*>")
 
 
@@ -94,6 +99,18 @@ def is_secret(name: str, value: str) -> bool:
 def secrets_among(values: Mapping[str, str]) -> list[str]:
     """The secrets in an environment, a set of headers or a namespace."""
     return [value for name, value in values.items() if is_secret(name, value)]
+
+
+def secrets_near(folder: str) -> list[str]:
+    """Those in the files that a notebook in this folder would load its environment from."""
+    places = [Path(folder), *Path(folder).parents] if folder else []
+    found = []
+    for path in (place / name for place in places for name in _ENVIRONMENT_FILES):
+        with suppress(OSError, ValueError):
+            if path.is_file() and path.stat().st_size < _LARGEST_FILE:
+                lines = _SETTING.finditer(path.read_text("utf-8-sig", errors="replace"))
+                found += secrets_among({line[1]: line[3] or line[4] for line in lines})
+    return found
 
 
 class Redactor:

@@ -23,6 +23,7 @@ _SMALL_NOTEBOOK = 700
 _WITH_HELPFUL_CELLS = 700
 _LONGEST_MARKDOWN = 150
 _OUTLINE = 100
+_MOST_FACTS = 30
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,9 @@ class Briefing:
         yield "Variables now", [f"{name}: {summary}" for name, summary in variables], 0.17
         yield "Versions", [", ".join(f"{n} {v}" for n, v in survey.versions.items())], 0.04
         yield "Files in the working folder", [", ".join(survey.files)], 0.06
-        yield "Found by built-in checks", dict.fromkeys(known.facts), 0.1
+        # A fact may quote an error, and an error may quote a value.
+        facts = (self._disclosure.data(fact, MOST // 10) for fact in known.facts[:_MOST_FACTS])
+        yield "Found by built-in checks", dict.fromkeys(facts), 0.1
         yield "The user's house rules", known.definitions, 0.15
         rejected = [self._rejected(patch) for patch in known.rejected if patch != Patch()]
         yield "Fixes that the user rejected (do not repeat them)", rejected[-3:], 0.12

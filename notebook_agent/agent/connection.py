@@ -19,8 +19,8 @@ from ..redaction import Redactor, secrets_among
 from ..settings import Settings
 from . import replies
 from .conversation import Json
-from .providers import base_url, provider_of
-from .refusals import Refusal, refusal
+from .providers import base_url, hosted_at, provider_of
+from .refusals import Refusal, needs_key, refusal
 
 _NEEDED_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length"}
 _LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1")
@@ -34,6 +34,8 @@ class Connection:
         self.provider = provider_of(settings)
         self._redactor = Redactor([key, *secrets_among(settings.headers)])
         self.url = self._redactor.hide(url)
+        if hosted_at(url) and not (key or settings.headers):
+            raise needs_key(self.url)  # Before the notebook is sent for nothing.
         self._settings = settings
         self._has_key = bool(key)
         self._headers = _headers(settings, self.provider, key, url)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from ..failure import Failure
-from ..redaction import PLACEHOLDER, Redactor, secrets_among
+from ..redaction import PLACEHOLDER, Redactor, secrets_among, secrets_near
 from ..settings import Settings
 from . import prompts
 from .tokens import cut
@@ -25,6 +25,7 @@ class Disclosure:
     def __init__(self, failure: Failure, settings: Settings, api_key: str = "") -> None:
         """Reads every cell first, so that a secret is known even where it stands alone."""
         self.redactor = Redactor([api_key, *secrets_among(settings.headers)])
+        self.redactor.learn(secrets_near(failure.folder))
         self.values = settings.send_values
         self.plots = settings.send_plots and self.values
         self._public: set[str] = set()

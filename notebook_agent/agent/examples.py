@@ -25,7 +25,8 @@ def chat_example(failure: Failure, proposal: Proposal) -> Json | None:
     survey = Survey(failure, failure.error, Selection(failure, failure.error), disclosure)
     opening = Briefing(survey, Background()).write(MOST)
     patch = proposal.patch
-    numbers = {None: 0, **{cell.id: cell.number for cell in failure.cells}}
+    numbers: dict[str | None, int] = {cell.id: cell.number for cell in failure.cells}
+    numbers[None] = 0
     new = [edit for edit in patch.edits if edit.before is None]
     changed = [edit for edit in patch.edits if edit.before is not None]
     unseen = any(disclosure.code(edit.before or "").strip("\n") not in opening for edit in changed)

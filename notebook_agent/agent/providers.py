@@ -62,8 +62,15 @@ def provider_of(settings: Settings) -> str:
         return "azure"
     if parts.port == urlsplit(_BY_NAME["ollama"].base_url).port:
         return "ollama"
-    hosted = (preset for preset in PRESETS if preset.needs_key)
-    return next((p.name for p in hosted if urlsplit(p.base_url).hostname == parts.hostname), "")
+    return hosted_at(base_url(settings))
+
+
+def hosted_at(url: str) -> str:
+    """The name of the preset whose own host this is, if it is one that needs a key."""
+    host = urlsplit(url).hostname
+    return next(
+        (p.name for p in PRESETS if p.needs_key and urlsplit(p.base_url).hostname == host), ""
+    )
 
 
 async def check(settings: Settings, api_key: str) -> tuple[bool, str, tuple[str, ...]]:

@@ -50,6 +50,10 @@ class Overflow(ModelError):
         self.window = window
 
 
+def needs_key(url: str) -> Refusal:
+    return Refusal(f"{url} needs an API key. Set one in the settings, or OPENAI_API_KEY.")
+
+
 def refusal(
     status: int, body: Json | None, headers: Mapping[str, str], url: str, model: str, has_key: bool
 ) -> ModelError:
@@ -64,7 +68,7 @@ def refusal(
         return Refusal(f"The account at {url} has no quota left. Add credit, or use another key.")
     if status == 401 or re.search(r"api.key.(not valid|invalid)|(invalid|valid).api.key", detail):
         if not has_key:
-            return Refusal(f"{url} needs an API key. Set one in the settings or OPENAI_API_KEY.")
+            return needs_key(url)
         return Refusal(f"{url} refused the API key. Check the key, and that it is for this URL.")
     if status == 500 and re.search(_NO_TOOLS, detail):
         return Refusal(f"{url} could not handle a tool call.{said}", detail="tools")

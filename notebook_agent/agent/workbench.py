@@ -103,6 +103,7 @@ class Workbench:
             result = await shadow.run(run.source, cell_id=run.cell_id, author=author)
             if not result.ok:
                 self._half_run = True
+                result = self._in_whole_cell(result, run)
                 break
             self._ran.append((run.cell_id, run.source))
             if run.cell_id == failure.cell_id:
@@ -159,6 +160,16 @@ class Workbench:
             with suppress(ProbeFailed):
                 return await self._shadow.call(probe, **arguments)
         return None
+
+    def _in_whole_cell(self, result: Result, run: Run) -> Result:
+        """A run that starts part-way down a cell counts its lines from there."""
+        whole = next((c.source for c in self.draft.cells if c.id == run.cell_id), run.source)
+        skipped = whole.count("\n") - run.source.count("\n")
+        if not (skipped and result.error and result.error.frames):
+            return result
+        first, *inner = result.error.frames
+        frames = (replace(first, line=max(first.line + skipped, 1)), *inner)
+        return replace(result, error=replace(result.error, frames=frames))
 
     def _name(self, run: Run) -> str:
         if run.cell_id is None:

@@ -67,6 +67,13 @@ async def test_a_half_run_cell_is_rebuilt_before_each_run(ask):
     assert run.told(5).startswith(run.told(4))
 
 
+async def test_a_cell_that_is_continued_reports_its_own_line_numbers(ask):
+    cell = "open('log.txt', 'a').write('x')\ntotal = 3\nprint(totl)"
+    run = await ask([cell], edit(1, "tota", old="totl"), execute(1), finish(outcome="give_up"))
+    assert "from the failing statement on" in run.told(2)
+    assert "cell 1, line 3: print(tota)" in run.told(2)
+
+
 async def test_an_edit_above_runs_before_the_cell_that_reads_it(ask):
     cells = ["n = '4'", "twice = n * 2", "print(twice + 1)"]
     run = await ask(cells, edit(1, "n = 4"), execute(3), finish())

@@ -62,7 +62,7 @@ async def test_the_first_request_has_types_shapes_and_columns_but_no_rows_or_out
     assert "Zelda" not in run.endpoint.sent and "91234" not in run.endpoint.sent
 
 
-async def test_with_values_withheld_none_is_sent_in_errors_outputs_or_concerns(ask):
+async def test_with_values_withheld_none_is_sent_in_errors_outputs_or_concerns(prepare):
     script = [
         call("inspect", code="print(staff)"),
         call("inspect", code="raise ValueError(f'bad row {names[0]} with {staff.salary[0]}')"),
@@ -72,7 +72,9 @@ async def test_with_values_withheld_none_is_sent_in_errors_outputs_or_concerns(a
         GIVE_UP,
     ]
     cells = [READ, "pay = staff['salary'].astype(float)"]
-    run = await ask(cells, *script, files=STAFF, send_values=False)
+    run = await prepare(cells, *script, files=STAFF, send_values=False)
+    run.job.facts.append("A repair was tried, and raised KeyError: 'Yorick Vane'.")
+    await run.go()
     assert "could not convert string to float: '…'" in run.told(0)
     assert "pay: Series (2,) float64" in run.told(4) and "concerns" in run.told(5)
     for value in ("Zelda", "Quill", "Yorick", "91234", "unpaid7"):

@@ -13,7 +13,7 @@ import trustme
 
 from notebook_agent.agent import client, prompts, providers
 from notebook_agent.agent.client import Model
-from notebook_agent.agent.connection import connect
+from notebook_agent.agent.connection import Connection, connect
 from notebook_agent.agent.conversation import Conversation
 from notebook_agent.agent.refusals import refusal
 from notebook_agent.errors import ModelError
@@ -393,6 +393,11 @@ async def test_the_connection_test_lists_models_and_tries_the_chosen_one(serve):
     assert "needs an API key" in (await check("a", key=""))[1]
     endpoint.models, endpoint.script = Raw("Not found", 404), [finish()]
     assert (await check("a"))[0]
+
+
+def test_a_hosted_provider_with_no_key_is_refused_before_any_request_can_be_made():
+    with pytest.raises(ModelError, match="needs an API key"):
+        Connection(Settings(model="any"), "")
 
 
 def test_a_provider_is_known_by_its_address():

@@ -4,7 +4,7 @@ import string
 
 import pytest
 
-from notebook_agent.redaction import PLACEHOLDER, Redactor
+from notebook_agent.redaction import PLACEHOLDER, Redactor, secrets_near
 
 NAMED = [
     'password = "{}"',
@@ -131,3 +131,10 @@ def test_the_environments_secrets_are_known(monkeypatch):
     monkeypatch.setenv("WAREHOUSE_NAME", "battery staple")
     hidden = Redactor().hide("correct horse, battery staple")
     assert PLACEHOLDER.sub("", hidden) == ", battery staple"
+
+
+def test_the_secrets_of_an_environment_file_above_the_notebook_are_found(tmp_path):
+    lines = ['DB_PASSWORD="two words" # live', "export API_KEY=abcd", "REGION=north", "TOKEN="]
+    (tmp_path / ".env").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
+    (tmp_path / "work" / ".env").mkdir(parents=True)
+    assert secrets_near(str(tmp_path / "work")) == ["two words", "abcd"]
