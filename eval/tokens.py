@@ -11,6 +11,7 @@ import json
 import random
 import re
 import shutil
+import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
@@ -30,6 +31,7 @@ from tests.endpoint import Endpoint, call, edit, finish
 
 CELL_SECONDS = 30
 PADDING = 200
+URL = re.compile(r"""(?<=['"])https?://[^'"\s]+""")
 TOPICS = ["rainfall", "orders", "visits", "returns", "wages", "yield", "faults", "stock", "calls"]
 
 
@@ -169,11 +171,9 @@ async def corpus(listing: Path, checkouts: Path) -> list[list[object]]:
             root = Path(copies, repository)
             if not root.exists():
                 shutil.copytree(checkouts / repository, root, ignore=shutil.ignore_patterns(".git"))
-            cells = read(root / path).cells
+            cells = tuple(with_local_data(cell, root) for cell in read(root / path).cells)
             async with start_kernel((root / path).parent) as kernel:
                 notebook = Notebook(cells, kernel, (root / path).parent)
-                await kernel.execute(local_data(root))
-                kernel.history.restarted()
                 for cell in cells[: max(errors)]:
                     error = await run_or_interrupt(notebook, cell) if cell.kind == "code" else None
                     if error and cell.number in errors:
@@ -186,20 +186,14 @@ async def corpus(listing: Path, checkouts: Path) -> list[list[object]]:
     return [[name, f"{sent / whole:.1%} ({sent:,} of {whole:,})", "at most 25%", sent <= whole / 4]]
 
 
-def local_data(root: Path) -> str:
-    """Code that has pandas read a URL from the repository's file of the same name."""
-    files = {re.sub(r"\W", "", p.name.lower()): str(p) for p in root.rglob("*") if p.is_file()}
-    return f"""
-def _read_locally(files={files!r}):
-    import re, pandas.io.common as io
-    original = io._get_filepath_or_buffer
-    def local(path, *args, **options):
-        if io.is_url(path):
-            path = files.get(re.sub(r"\\W", "", path.rpartition("/")[2].lower()), path)
-        return original(path, *args, **options)
-    io._get_filepath_or_buffer = local
-_read_locally()
-"""
+def with_local_data(cell: Cell, root: Path) -> Cell:
+    """Web addresses in code point at the repository's own copies."""
+    from eval.corpus import local_copy
+
+    def local(url: re.Match[str]) -> str:
+        return str(local_copy(url[0], root) or url[0])
+
+    return replace(cell, source=URL.sub(local, cell.source)) if cell.kind == "code" else cell
 
 
 async def run_or_interrupt(notebook: Notebook, cell: Cell):
@@ -222,6 +216,7 @@ async def main() -> int:
     )
     parser.add_argument("--only", choices=["steps", "cases", "corpus"])
     args = parser.parse_args()
+    sys.path.append(str(Path(__file__).parent))  # corpus.py is a script, and imports its sibling.
     rows = []
     if args.only in (None, "steps"):
         rows += await four_steps()
