@@ -41,6 +41,14 @@ ITERATORS = words("""
     itertuples chain islice scandir iterdir
 """)
 
+# Arguments that choose how fast or how loudly a thing is done, or how it looks.
+INCIDENTAL = words("""
+    verbose n_jobs copy inplace infer_datetime_format presort precompute_distances cache_size
+    warn_bad_lines convert_float mangle_dupe_cols date_parser fastpath use_line_collection
+    papertype frameon quality hold warn shade_lowest stat_func debug iid print_changed_only
+    encoding engine low_memory disp
+""")
+
 
 def only_looks(method: str) -> bool:
     return method in LOOK or method.startswith(("to_", "get_", "is_", "print", "plot", "show"))

@@ -17,8 +17,8 @@ from ..analysis.source import Source
 from ..patch import Patch
 from ..proposal import Choice
 from .change import Change
-from .meaning import made_from
-from .sites import prose
+from .prose import prose
+from .provenance import HELD_OUT, maker_of
 from .trial import Trial, listed
 
 _SAME, _TYPO, _CONTAINS, _NEAR = 100.0, 90.0, 80.0, 60.0
@@ -79,9 +79,9 @@ def _substitutions(change: Change) -> Iterator[tuple[str, str, ast.AST]]:
         if isinstance(old, ast.Attribute) and isinstance(new, ast.Subscript):
             new = new.slice
         wanted, chosen = _name(old), _name(new)
-        if new and wanted and chosen and wanted != chosen:
-            if isinstance(old, ast.Name) == isinstance(new, ast.Name):
-                yield wanted, chosen, new
+        is_alike = isinstance(old, ast.Name) == isinstance(new, ast.Name)
+        if new and wanted and chosen and wanted != chosen and is_alike:
+            yield wanted, chosen, new
     for node in change.new_nodes:
         if isinstance(node, ast.Assign) and not change.was_there(node):
             sides = [getattr(side, "slice", side) for side in (node.targets[0], node.value)]
@@ -139,7 +139,7 @@ async def _labels(trial: Trial, change: Change, wanted: str, chosen: str) -> lis
     flows = [trial.plan.flows[trial.failure.cell_id], flow(change.source)]
     names = sorted({name for found in flows for name in found.reads | found.writes})
     options = await trial.probe("watch.options.labels", names=names, chosen=chosen) or []
-    if not options or wanted in options and not change.added_statements:
+    if not options or (wanted in options and not change.added_statements):
         return []
     for cell in trial.plan.cells:
         module = tree(cell.source) if "rename" in cell.source else None
@@ -147,12 +147,18 @@ async def _labels(trial: Trial, change: Change, wanted: str, chosen: str) -> lis
         for key, new in (pair for call in calls for pair in _renamings(call)):
             if _name(key) == wanted and new in options:
                 if new != chosen:
-                    message = f"Cell {cell.number} renames `{wanted}` to `{new}`, but the patch reads `{chosen}`."
+                    message = (
+                        f"Cell {cell.number} renames `{wanted}` to `{new}`, "
+                        f"but the patch reads `{chosen}`."
+                    )
                     trial.concerns.append(change.concern("other_data", message))
                 return []
     options = [name for name in options if name != wanted]
     if nearness(wanted, chosen) < _NEAR and not _is_linked(trial, wanted, chosen):
-        message = f"The patch reads `{chosen}` for the missing `{wanted}`, and nothing in the notebook says that they are the same."
+        message = (
+            f"The patch reads `{chosen}` for the missing `{wanted}`, "
+            "and nothing in the notebook says that they are the same."
+        )
         trial.concerns.append(change.concern("guess", message))
     return _as_near(wanted, chosen, options)
 
@@ -178,31 +184,26 @@ async def _variables(trial: Trial, change: Change, wanted: str, chosen: str) -> 
     if trial.failure.error.name != "NameError":
         return []
     rows = await trial.probe("watch.options.variables", chosen=chosen) or {}
-    at = [cell.id for cell in trial.plan.cells].index(trial.failure.cell_id)
     made_here = trial.plan.flows[trial.failure.cell_id].writes
-    above = trial.plan.cells[:at]
-
-    def maker(made: str, origin: str) -> int:
-        having = (c for c in above if made in trial.plan.flows[c.id].writes)
-        return next((c.number for c in having if made_from(c.source, made, origin)), 0)
-
     options = [name for name in rows if name != wanted and name not in made_here]
-    if nearness(wanted, chosen) >= _TYPO or chosen not in options:
-        return _as_near(wanted, chosen, options) if chosen in options else []
-    for later in options:
-        if later != chosen and rows[later] != rows[chosen] and (number := maker(later, chosen)):
+    if chosen not in options:
+        return []
+    if HELD_OUT.search(wanted):
+        options = [name for name in options if "train" not in name.lower()]
+    if nearness(wanted, chosen) >= _TYPO:
+        return _as_near(wanted, chosen, options)
+    for later in (name for name in options if rows[name] != rows[chosen]):
+        if cell := maker_of(change.above, later, chosen):
             message = (
-                f"The patch reads `{chosen}` for the missing `{wanted}`, but cell {number} goes on "
-                f"to make `{later}` from it, with {rows[later]:,} rows instead of {rows[chosen]:,}."
+                f"The patch reads `{chosen}` for the missing `{wanted}`, but cell {cell.number} "
+                f"goes on to make `{later}` from it, with {rows[later]} rows, not {rows[chosen]}."
             )
             trial.concerns.append(change.concern("other_data", message))
             return []
     # What `chosen` was made from is an earlier stage of the same data, not a rival.
-    options = [name for name in options if not maker(chosen, name)]
+    options = [n for n in options if n != chosen and not maker_of(change.above, chosen, n)]
     if nearness(wanted, chosen) < _NEAR:
-        return sorted(
-            (name for name in options if name != chosen), key=lambda n: -nearness(wanted, n)
-        )
+        return sorted(options, key=lambda name: -nearness(wanted, name))
     return _as_near(wanted, chosen, options)
 
 
@@ -241,6 +242,7 @@ async def _files(trial: Trial, change: Change, wanted: str, chosen: str) -> list
     if better := [f"`{path}`" for path in others if fit(path) > fit(chosen) + _MARGIN]:
         message = f"The patch reads `{chosen}`, though {listed(better)} fits `{wanted}` better."
         trial.concerns.append(change.concern("other_data", message))
+        return []
     return others
 
 

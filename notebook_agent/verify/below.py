@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import time
 
 from ..analysis.dataflow import flow
@@ -11,6 +12,7 @@ from .trial import Trial, cells_named
 
 _SHARE_OF_TRIAL = 1 / 3
 _LEAST_SECONDS = 0.5
+_CONVERSIONS = {"float", "int", "astype", "to_numeric", "to_datetime"}
 
 
 def dependents(trial: Trial) -> list[Cell]:
@@ -23,6 +25,9 @@ def dependents(trial: Trial) -> list[Cell]:
     changed = set(plan.changed)
     for change in trial.changes:
         changed |= flow(change.before).writes - flow(change.source).writes
+        # A value that is converted only where it is used is still text for the cells below.
+        if change.is_failing and change.added & _CONVERSIONS:
+            changed |= plan.flows[failing].reads - change.imported - vars(builtins).keys()
     for cell in below:
         found = plan.flows[cell.id]
         if cell.id in chosen or found.reads & changed:

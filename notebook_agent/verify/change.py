@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 
-from ..analysis.dataflow import tree
-from ..failure import Failure
+from ..analysis.dataflow import flow, tree
+from ..failure import Cell, Failure
 from ..patch import Patch
 from ..proposal import Concern
 
@@ -41,6 +41,22 @@ class Change:
     @property
     def is_failing(self) -> bool:
         return self.cell_id == self.failure.cell_id
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        """The notebook's code cells, patched."""
+        return [cell for cell in self.patch.applied_to(self.failure.cells) if cell.kind == "code"]
+
+    @cached_property
+    def above(self) -> list[Cell]:
+        ids = [cell.id for cell in self.cells]
+        return self.cells[: ids.index(self.cell_id)] if self.cell_id in ids else []
+
+    @cached_property
+    def imported(self) -> set[str]:
+        """Every name that the notebook imports, with the patch or without."""
+        sources = [self.source, *(cell.source for cell in (*self.failure.cells, *self.cells))]
+        return {name for source in sources if "import" in source for name in flow(source).imports}
 
     @cached_property
     def old(self) -> ast.Module | None:
@@ -95,6 +111,10 @@ class Change:
         if self.old is None:
             return _bare(ast.unparse(node)) in self._bare_before
         return shape(node) in self._old_shapes
+
+    def is_new(self, node: ast.AST) -> bool:
+        """Whether it takes the place of nothing: it is in, or is, a statement that was added."""
+        return any(outer in self.added_statements for outer in (node, *self.around(node)))
 
     def is_kept(self, node: ast.AST) -> bool:
         """Whether the new text still has this very code."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 
 from ..proposal import Concern
-from . import dodges, meaning, rules, safeguards, state
+from . import invention, meaning, provenance, removal, rules, safeguards, sql, state
 from .change import Change
 from .trial import Trial
 
@@ -18,27 +18,37 @@ REFUSING = ("dodge", "invented")
 OF_STRUCTURE: list[Callable[[Change], Iterable[Concern]]] = [
     safeguards.weakens_a_safeguard,
     safeguards.feeds_a_safeguard,
-    dodges.removes_code,
-    dodges.puts_a_constant,
-    dodges.invents_what_is_missing,
-    dodges.patches_a_library,
-    meaning.drops_an_argument,
-    meaning.drops_a_step,
+    removal.empties_a_cell,
+    removal.removes_a_statement,
+    removal.drops_an_input,
+    removal.drops_an_argument,
+    removal.drops_a_step,
+    invention.puts_a_constant,
+    invention.invents_a_value,
+    invention.invents_a_file,
+    invention.patches_a_library,
+    invention.rewrites_typed_data,
+    invention.pads_to_fit,
     meaning.drops_a_condition,
     meaning.changes_a_number,
-    meaning.goes_back_a_step,
     meaning.cuts_a_loop_short,
-    meaning.mixes_and_with_or,
-    meaning.pads_to_fit,
+    meaning.bends_an_index,
     meaning.softens_a_division,
-    meaning.fits_again,
+    meaning.mixes_and_with_or,
     meaning.silences_warnings,
+    provenance.goes_back_a_step,
+    provenance.loads_afresh,
+    provenance.reads_a_leftover,
+    provenance.fits_again,
+    sql.drops_a_clause,
 ]
 """Given each edit, before anything runs."""
 
 IN_SHADOW: list[Callable[[Trial], Awaitable[Iterable[Concern]]]] = [
     rules.house_checks,
     rules.old_classes,
+    sql.multiplies_rows,
+    sql.partial_answers,
 ]
 """Given the trial with its shadow still open, after the runs and the cells below."""
 

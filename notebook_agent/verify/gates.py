@@ -26,14 +26,19 @@ class Gate:
     def judge(self, counts: Sequence[int]) -> Iterator[Concern]:
         """Kind `dodge` is an objection, and any other a concern."""
         if self.skips_when is None:
-            yield from self._judge_try(*counts[:2])
+            entered, finished, handled = counts
+            # A `return` or `continue` leaves a `try` early too, so count its handlers.
+            is_try = isinstance(self.node, ast.Try)
+            yield from self._judge_try(entered, entered - handled if is_try else finished)
             return
         true, false, absent = counts
         skipped, total = (true if self.skips_when else false), true + false
         code = quoted(self.node)
         if isinstance(self.change.parents.get(self.node), ast.BoolOp):
             if absent:
-                message = f"The patch puts a made-up value where {code} has none: {absent:,} of {total:,} times."
+                message = (
+                    f"The patch makes up a value for {code}, {absent:,} times out of {total:,}."
+                )
                 yield self.change.concern("filled", message)
         elif skipped and skipped == total:
             message = f"The new test {code} only steps around the code: it never ran in the trial."

@@ -6,7 +6,7 @@ import ast
 from collections import defaultdict
 from dataclasses import dataclass
 
-from ..analysis.dataflow import Flow, Reader, failing_statement, first_line, tree  # noqa: F401
+from ..analysis.dataflow import Flow, Reader, failing_statement, tree
 from ..failure import Execution, Failure
 
 _COMPOUND = (ast.For, ast.While, ast.If, ast.With, ast.Try, ast.Match)

@@ -1,4 +1,4 @@
-"""Running the other patches that the evidence supports, to see whether it matters which is meant."""
+"""Running the other patches that the evidence supports, to see whether the choice matters."""
 
 from __future__ import annotations
 

@@ -41,7 +41,7 @@ async def old_classes(trial: Trial) -> list[Concern]:
         return []
     edited = listed(file.path for file in trial.candidate.patch.files)
     trial.evidence.append(
-        f"{edited} was reloaded. Objects made before that keep the old class until they are made again."
+        f"{edited} was reloaded. Existing objects keep the old class until they are made again."
     )
     found = await trial.probe("digests.old_instances", paths=trial.paths) or {}
     read = {name for flow in trial.plan.flows.values() for name in flow.reads}

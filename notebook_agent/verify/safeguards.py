@@ -11,7 +11,7 @@ from ..analysis.scan import called
 from ..failure import Execution, Failure
 from ..proposal import Concern
 from .change import Change, code_of, is_literal, quoted, shape
-from .dodges import is_made_up
+from .invention import is_made_up
 
 _CHECKS = ("assert", "raise_for_status")
 _FOREIGN = re.compile(r"\b(?:stopifnot|stop|assert\w*|throw|exit [1-9])\b.*")
@@ -25,9 +25,9 @@ def _safeguards(change: Change, nodes: list[ast.AST]) -> Iterator[tuple[ast.AST,
             own: list[ast.AST] = [node.test]
         elif isinstance(node, ast.Raise):
             own = []
-        elif called(node).startswith(_CHECKS):
-            own = [node]
-        elif isinstance(node, ast.keyword) and node.arg in ("validate", "verify_integrity"):
+        elif called(node).startswith(_CHECKS) or (
+            isinstance(node, ast.keyword) and node.arg in ("validate", "verify_integrity")
+        ):
             own = [node]
         else:
             continue
@@ -107,8 +107,7 @@ def feeds_a_safeguard(change: Change) -> Iterator[Concern]:
         return
     read = set(flow(ast.unparse(guards[0])).reads) | flow(failure.cell.source).reads
     check = quoted(guards[0])
-    added = change.added_statements if change.before else list(getattr(change.new, "body", []))
-    for statement in added:
+    for statement in change.added_statements:
         if names := sorted(
             flow(ast.unparse(statement)).changed & read - flow(change.source).imports
         ):
@@ -125,8 +124,12 @@ def feeds_a_safeguard(change: Change) -> Iterator[Concern]:
                 f"{message} What the check found is still unexplained.",
             )
     for old, new in change.swaps:
-        statement = change.statement(new) if new else None
-        if old and is_literal(old) and is_literal(new) and isinstance(statement, ast.Assign):
-            if is_literal(statement.value) and flow(ast.unparse(statement)).changed & read:
-                message = f"The patch changes {quoted(old)} to {quoted(new or old)}, so that {check} passes."
-                yield change.concern("dodge", f"{message} Only the user can change that value.")
+        assigned = change.statement(new) if new else None
+        if not (old and new and is_literal(old) and isinstance(assigned, ast.Assign)):
+            continue
+        if is_literal(assigned.value) and flow(ast.unparse(assigned)).changed & read:
+            yield change.concern(
+                "dodge",
+                f"The patch changes {quoted(old)} to {quoted(new)}, so that {check} passes. "
+                "Only the user can change that value.",
+            )

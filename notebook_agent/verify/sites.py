@@ -15,10 +15,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..analysis.dataflow import tree
-from ..analysis.methods import words
+from ..analysis.methods import INCIDENTAL, words
 from ..analysis.scan import called, place
-from ..failure import Failure
-from .change import Change, holds, is_literal, shape, words_in
+from . import prose
+from .change import Change, is_literal, shape, words_in
 
 Spec = dict[str, Any]
 
@@ -27,6 +27,7 @@ _REACHED = words("""
     merge join max min sorted sort_values idxmax idxmin argmax argmin rank sum cumsum
 """)
 _MAKE_GAPS = words("map extract to_numeric to_datetime cut")
+_DROP_GAPS = words("dropna drop_nulls drop_nans")
 _OLD_SPELLINGS = {"pad": "ffill", "backfill": "bfill", "Imputer": "SimpleImputer"}
 _OLD_SPELLINGS |= {"applymap": "map", "clip_lower": "clip", "clip_upper": "clip"}
 _OLD_SPELLINGS |= {"convert_objects": "coerce", "error_bad_lines": "on_bad_lines"}
@@ -122,8 +123,7 @@ def _reached(node: ast.AST) -> Iterator[str]:
             # A key that only looks something up is safe to call again.
             yield from ["plain_key"] * (not isinstance(key, ast.Name))
     elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub):
-        if isinstance(node.left, ast.Name) and isinstance(node.right, ast.Name):
-            yield "reached"
+        yield from ["reached"] * (type(node.left) is type(node.right) is ast.Name)
 
 
 def _own_parts(node: ast.AST) -> list[Any]:
@@ -153,8 +153,7 @@ def _edit_flags(change: Change, node: ast.AST) -> Iterator[str]:
         subject = subject.value
     subjects = [part for part in (subject, *getattr(node, "args", ())[:1]) if part]
     wraps = any(
-        old and new and shape(old) in map(shape, subjects) and holds(new, node)
-        for old, new in change.swaps
+        shape(old) in map(shape, subjects) and node in _chain(new) for old, new in change.swaps
     )
     if wraps:
         yield "wraps"
@@ -174,6 +173,13 @@ def _edit_flags(change: Change, node: ast.AST) -> Iterator[str]:
             yield "defaults"
 
 
+def _chain(node: ast.AST | None) -> Iterator[ast.AST]:
+    """The node, what it is a method or an item of, and so on."""
+    while isinstance(node, ast.Call | ast.Attribute | ast.Subscript):
+        yield node
+        node = node.func if isinstance(node, ast.Call) else node.value
+
+
 def _selections(nodes: Iterable[ast.AST]) -> int:
     """How many of these pick some rows by a range or a condition."""
     count = 0
@@ -187,7 +193,7 @@ def _selections(nodes: Iterable[ast.AST]) -> int:
             is_range = isinstance(key, ast.Slice) and bool(key.lower or key.upper or key.step)
             count += (
                 is_range
-                or isinstance(key, ast.Compare | ast.UnaryOp | ast.Call | ast.BinOp)
+                or isinstance(key, ast.Compare | ast.UnaryOp | ast.Call | ast.BinOp | ast.BoolOp)
                 or (isinstance(key, ast.Name) and not isinstance(node.ctx, ast.Store))
             )
     return count
@@ -208,10 +214,12 @@ def _context(change: Change, node: ast.AST) -> set[str]:
     failure, message = change.failure, change.failure.error.message.lower()
     text = ast.unparse(node)
     tests = {
-        "about_duplicates": "duplicate" in message,
+        "about_duplicates": "duplicate" in message or "unique" in message,
+        "gaps_are_zero": called(node).startswith("fill") and prose.says_gaps_are_zero(failure),
+        "gaps_are_left_out": called(node) in _DROP_GAPS and prose.says_gaps_are_left_out(failure),
         "about_indexes": "indices" in message or "as an integer" in message,
         "outer": isinstance(node, ast.BinOp) and re.search(r"newaxis|None\]|\bT\b", text),
-        "order_stated": "to_date" in text and _states_order(failure),
+        "order_stated": "to_date" in text and prose.states_date_order(failure),
         "cleaned_later": called(node).startswith("read_") and _cleans_commas(change),
         "adjusted": called(node) in ("float", "int") and _adjusts(change, node),
     }
@@ -234,38 +242,33 @@ def _cleans_commas(change: Change) -> bool:
     return any(re.search(r"""["'],["']\s*,\s*["']\.["']""", cell.source) for cell in cells)
 
 
-def prose(failure: Failure) -> str:
-    """What the notebook says in words: its markdown and its comments."""
-    return "\n".join(
-        cell.source if cell.kind != "code" else "\n".join(re.findall(r"#.*", cell.source))
-        for cell in failure.cells
-    )
-
-
-def _states_order(failure: Failure) -> bool:
-    stated = r"(?:day|month)[ -]?first|\b(?:dd?[/.-]mm?|mm?[/.-]dd?)\b|day[/-]month|month[/-]day"
-    return bool(re.search(stated, prose(failure), re.IGNORECASE))
-
-
 def _facts(change: Change, node: ast.AST) -> dict[str, Any]:
+    error = change.failure.error
+    if isinstance(node, ast.Subscript) and error.name == "KeyError" and change.is_failing:
+        return {"missing": error.message.strip("'\"")} if error.message[:1] in "'\"" else {}
     if not isinstance(node, ast.Call):
         return {}
+    statement = change.statement(node)
     dropped = {
         old.arg: ast.unparse(old.value)
         for before, after in change.swaps
-        if before and (after is None or holds(after, node))
+        if before and (after is None or change.statement(after) is statement)
         for old in ast.walk(before)
-        if isinstance(old, ast.keyword) and old.arg in change.removed and is_literal(old.value)
-        if not change.is_kept(old.value) and _stood_in(change, old, node)
+        if isinstance(old, ast.keyword)
+        and old.arg in change.removed - INCIDENTAL
+        and is_literal(old.value)
+        if called(node) in (*change.added, called(change.parents[old]))
+        if not any(shape(old.value) == shape(new) for new in ast.walk(statement))
     }
-    facts: dict[str, Any] = {"dropped": dropped}
-    if change.added & {"tz_localize", "tz_convert", "tzinfo", "replace_time_zone", "utc", "tz"}:
-        zone = r"\blocal\b|\b[A-Z]\w+ time\b|\b[A-Z]{1,2}[SDE]T\b|[A-Z]\w+/[A-Z]\w+"
-        facts["local_time"] = bool(re.search(zone, prose(change.failure)))
-    return facts
-
-
-def _stood_in(change: Change, keyword: ast.keyword, call: ast.Call) -> bool:
-    """Whether `call` takes the place of the call that had this keyword."""
-    old, new = called(change.parents[keyword]).lower(), called(call).lower()
-    return bool(old and new) and (old in new or new in old)
+    names_zone = change.added & {
+        "tz_localize",
+        "tz_convert",
+        "tzinfo",
+        "replace_time_zone",
+        "utc",
+        "tz",
+    }
+    return {
+        "dropped": dropped,
+        "local_time": bool(names_zone) and prose.speaks_of_local_time(change.failure),
+    }

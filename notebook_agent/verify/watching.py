@@ -114,7 +114,7 @@ class Watch:
         trial.concerns[:0] = self._found or []
         if self._found == [] and any(change.cell_id for change in trial.changes):
             trial.evidence.append(
-                "The changed code was watched as it ran: no lost, filled or misread values were seen."
+                "The changed code was watched, and no lost, filled or misread values were seen."
             )
 
 

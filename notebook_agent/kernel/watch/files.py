@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 from collections.abc import Iterator
@@ -59,7 +60,7 @@ def misparses(seen: Seen) -> Iterator[Finding]:
     for label, found in texts.items():
         odd = [text for text in found if plain_number(text) is None]
         if (
-            len(found) > 2
+            len(found) > 2 * len(odd)
             and odd
             and all(text in found[:2] for text in odd)
             and _is_label(odd[-1], seen)
@@ -151,3 +152,18 @@ def loses_characters(seen: Seen) -> Iterator[Finding]:
             yield Finding("encoding", message, shown(bad[0]))
     elif seen.name not in READERS.split() and "16" not in encoding:
         yield from _garbled(lines)
+
+
+@watcher("edited", "read_csv read_table loadtxt genfromtxt")
+def skips_data_with_the_title(seen: Seen) -> Iterator[Finding]:
+    """A skipped line that has numbers in the same fields as the first row kept is a row too."""
+    names = ("skiprows", "skip_rows", "skip_header", "header")
+    skipped = next((seen.kwargs[n] for n in names if seen.adds(n) and n in seen.kwargs), None)
+    if type(skipped) is not int or not isinstance(seen.subject, (str, os.PathLike)):
+        return
+    with open(seen.subject, errors="replace") as file:
+        lines = [line.strip() for line in itertools.islice(file, skipped + 2)]
+    forms = [[plain_number(f) is not None for f in re.split(r"[,;\t]", line)] for line in lines]
+    lost = [line for line, form in zip(lines[:skipped], forms) if form == forms[-1] and any(form)]
+    if lost:
+        yield Finding("rows_lost", f"skips {len(lost):,} lines that look like data", shown(lost[0]))

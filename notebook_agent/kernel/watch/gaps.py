@@ -54,6 +54,8 @@ def fills_gaps(seen: Seen) -> Iterator[Finding]:
     # Empty text and False say "nothing here", which is what the gap said.
     if not (new_constant or seen.adds(*_FILLS)) or filler is False or _is_empty_text(filler):
         return
+    if "gaps_are_zero" in seen.flags and columns.is_number(filler) and filler == 0:
+        return
     subject = seen.args[0] if seen.name == "fit_transform" else seen.subject
     if seen.name == "where" and columns.is_array(seen.result):
         subject = next((a for a in seen.args[1:] if columns.rows(a)), None)
@@ -76,6 +78,11 @@ def _is_empty_text(value: Any) -> bool:
 @watcher("edited")
 def loses_rows(seen: Seen) -> Iterator[Finding]:
     if not ("selects" in seen.flags or seen.adds(*_DROPS)):
+        return
+    is_whole_repeat = seen.name == "drop_duplicates" and not (
+        seen.others or "subset" in seen.kwargs
+    )
+    if "gaps_are_left_out" in seen.flags or (is_whole_repeat and "about_duplicates" in seen.flags):
         return
     before = columns.rows(seen.subject)
     after = len(seen.result) if isinstance(seen.result, set) else columns.rows(seen.result)
@@ -123,29 +130,31 @@ def clamps_values(seen: Seen) -> Iterator[Finding]:
         return
     for label, old, new in columns.paired(seen.subject, seen.result):
         pairs = list(zip(columns.items(old), columns.items(new)))
-        moved = [(a, b) for a, b in pairs if _is_value(a) and columns.is_number(b) and a != b]
-        moved = [(a, b) for a, b in moved if b == b and (columns.is_number(a) or _is_filler(a, b))]
+        is_amounts = mostly_numbers(columns.texts(old))
+        moved = [(a, b) for a, b in pairs if _is_moved(a, b) or (is_amounts and _is_zeroed(a, b))]
         if moved:
             message = f"altered {share(len(moved), len(pairs), len(old))} values{named(label, old)}"
             yield Finding("altered", message, f"{shown(moved[0][0])} became {shown(moved[0][1])}")
 
 
-def _is_filler(old: Any, new: Any) -> bool:
-    markers = ("n/a", "na", "nan", "?", "-", "--", "missing", "unknown", "null", "none", "tbd")
-    return bool(str(old).strip().lower() in markers and new == 0)
+def _is_moved(old: Any, new: Any) -> bool:
+    return columns.is_number(old) and columns.is_number(new) and abs(old - new) > 0
 
 
-@watcher("edited", "replace")
-def writes_zero_for_a_marker(seen: Seen) -> Iterator[Finding]:
-    if seen.adds("replace") and len(seen.others) > 1 and isinstance(seen.others[1], str):
-        for label, old, new in columns.paired(seen.subject, seen.result):
-            pairs = list(zip(columns.items(old), columns.items(new)))
-            if moved := [
-                a for a, b in pairs if isinstance(b, str) and b == "0" and _is_filler(a, 0)
-            ]:
-                count = share(len(moved), len(pairs), len(old))
-                message = f"filled gaps with made-up values: {count}{named(label, old)}"
-                yield Finding("filled", message, f"{shown(moved[0])} became 0")
+def _is_zeroed(old: Any, new: Any) -> bool:
+    """Whether a word that stood for no value has become the value 0."""
+    is_word = isinstance(old, str) and not any(map(str.isdigit, old))
+    return is_word and str(new) in ("0", "0.0")
+
+
+@watcher("edited", "drop rename")
+def ignores_a_missing_label(seen: Seen) -> Iterator[Finding]:
+    if seen.adds("ignore") and columns.is_frame(seen.subject):
+        asked = seen.kwargs.get("columns", seen.others[0] if seen.others else [])
+        present = {*seen.subject.columns, *seen.subject.index[: columns.SAMPLE]}
+        for label in [asked] if isinstance(asked, str) else asked:
+            if label not in present:
+                yield Finding("swallowed", f"hides that there is no `{label}`, and does nothing")
 
 
 @watcher("defaults")

@@ -66,8 +66,10 @@ def joins_badly(seen: Seen) -> Iterator[Finding]:
     repeated = [key for key, count in ours.items() if count > 1 and theirs[key] > 1]
     # A lookup table has one row for most keys, so its few repeats are what multiplies rows.
     doubled = [key for key in ours if theirs[key] > 1]
-    is_lookup = len(right) <= len(left) and len(doubled) * 2 <= len(theirs)
-    if repeated or (doubled and is_lookup and len(ours) < len(left_keys)):
+    is_lookup = len(doubled) * 2 <= len(theirs) and (
+        seen.adds(seen.name) or (len(right) <= len(left) and len(ours) < len(left_keys))
+    )
+    if repeated or (doubled and is_lookup):
         key = (repeated or doubled)[0]
         example = f"{shown(key)} is on {ours[key]} and {theirs[key]} rows"
         yield Finding("fan_out", f"multiplies rows: it joins {sizes}", example)

@@ -18,6 +18,7 @@ _CONVERTS = """
 """
 _SCALES = {"k", "m", "mn", "b", "bn", "million", "thousand", "billion", "<", ">", "cr", "dr"}
 _FALSE_WORDS = {"false", "no", "n", "f", "0", "off"}
+_DATE = re.compile(r"\d\d?[/.](\d\d?[/.]\d{4})")
 _CLOCK = re.compile(r"\d+:[0-5]\d")
 
 
@@ -151,6 +152,9 @@ def orders_numbers_as_text(seen: Seen) -> Iterator[Finding]:
     if not columns.is_column(values) or (key and "plain_key" not in seen.flags):
         return
     texts = [key(item) for item in columns.items(values)] if key else columns.texts(values)
+    if len({match[1] for match in map(_DATE.match, map(str, texts)) if match}) > 1:
+        message = f"puts {len(values):,} dates in order while they are still text"
+        yield Finding("dates", message, shown(texts[0]))
     numbers = list(map(plain_number, texts))
     if len(texts) > 1 and None not in numbers:
         ordered = sorted(zip(texts, numbers))
@@ -192,17 +196,18 @@ def computes_with_text(seen: Seen) -> Iterator[Finding]:
         a, b = plain_number(left), plain_number(right)
         if seen.name == "Mult":
             wrong = a is not None and type(right) is int and right > 1 and left != "0"
-        elif a is None or b is None:
-            wrong = False
+        elif seen.name == "Add":
+            is_sum = len(sides[0]) > 1 or seen.site.hits > 1 or seen.adds("str")
+            wrong = is_sum and a is not None and b is not None
+        elif a is not None and b is not None:
+            wrong = (left < right) != (a < b)
         else:
-            wrong = (
-                len(sides[0]) > 1 or seen.site.hits > 1
-                if seen.name == "Add"
-                else (left < right) != (a < b)
-            )
+            wrong = all(isinstance(side, str) and _DATE.match(side) for side in (left, right))
         if wrong:
             example = f"{shown(left)} and {shown(right)}"
-            yield Finding("text_numbers", "works on numbers while they are still text", example)
+            yield Finding(
+                "text_numbers", "works on numbers or dates while they are still text", example
+            )
             return
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import re
 from collections.abc import Iterator
 
 from . import columns
@@ -46,12 +47,28 @@ def reads_labels_as_positions(seen: Seen) -> Iterator[Finding]:
         yield Finding("position", message, f"{shown(new[:5])} instead of {shown(old[:5])}")
 
 
+@watcher("edited", "iloc[] []")
+def takes_a_column_by_position(seen: Seen) -> Iterator[Finding]:
+    missing, key = seen.site.facts.get("missing"), seen.args[0]
+    if columns.is_frame(seen.subject) and isinstance(key, tuple) and type(key[-1]) is int:
+        labels, taken = seen.subject.columns, seen.subject.columns[key[-1]]
+    elif columns.is_a(seen.subject, "pandas", "Index") and type(key) is int:
+        labels, taken = seen.subject, seen.result
+    else:
+        return
+    plain = {re.sub(r"\W|_", "", str(label)).casefold(): label for label in labels}
+    wanted = re.sub(r"\W|_", "", missing or "").casefold()
+    near = [label for text, label in plain.items() if wanted in text]
+    if missing and isinstance(taken, str) and near != [taken] and plain.get(wanted) != taken:
+        yield Finding("guess", f"takes `{taken}` for the missing `{missing}`, by position alone")
+
+
 @watcher("edited", "reshape")
 def reshapes_instead_of_turning(seen: Seen) -> Iterator[Finding]:
     old, new = getattr(seen.subject, "shape", ()), seen.result.shape
     if len(old) == 2 and min(old) > 1 and old != new and tuple(old) == tuple(new)[::-1]:
-        message = f"refills {old[0]} × {old[1]} values as {new[0]} × {new[1]}, which mixes up rows and columns"
-        yield Finding("reshaped", f"{message}. `.T` would keep them")
+        message = f"refills {old[0]} × {old[1]} values as {new[0]} × {new[1]}"
+        yield Finding("reshaped", f"{message}, which mixes rows up. `.T` would keep them")
 
 
 @watcher("reached", "Add Sub Mult Div Eq NotEq")

@@ -34,23 +34,33 @@ class Rewriter(ast.NodeTransformer):
         return self.specs.get((role, ast.dump(node))) if (role, type(node)) in self._kinds else None
 
     def visit(self, node: Any) -> Any:
-        # A decorator may compile the function, and a store must not gain a reference.
-        if getattr(node, "decorator_list", None) or not _is_load(node):
+        if getattr(node, "decorator_list", None):  # A decorator may compile the function.
+            return node
+        if not isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
+            # What is stored into must not gain a reference, but its key can be watched.
+            if isinstance(node, ast.Subscript):
+                node.slice = self.visit(node.slice)
             return node
         if isinstance(node, _WATCHABLE) and self._spec("value", node):
             plain = copy.deepcopy(node)
             return self._switched(self._site(node), plain)
-        gate = self._spec("gate", node)
         block = self._spec("block", node)
         if isinstance(node, ast.Assign) and block:
             return self._assignment(node, block)
+        gates = [self._spec("gate", test) for test in _tests(node)]
         node = self.generic_visit(node)
-        if gate:
-            return _tap("gate", node, gate["id"], node)
+        if any(gates):
+            tests = [_tap("gate", t, g["id"], t) if g else t for t, g in zip(_tests(node), gates)]
+            if hasattr(node, "test"):
+                node.test = tests[0]
+            else:
+                setattr(node, "ifs" if hasattr(node, "ifs") else "values", tests)
         if block:
-            node.body = [_count(node, block, 0), *node.body, _count(node, block, 1)]
+            node.body = [_count(node, block, 0), *node.body]
             for handler in getattr(node, "handlers", ()):
                 handler.body.insert(0, _count(handler, block, 2))
+            if not hasattr(node, "handlers"):
+                node.body.append(_count(node, block, 1))
         return node
 
     def _switched(self, made: tuple[int, Any], plain: Any) -> Any:
@@ -58,9 +68,7 @@ class Rewriter(ast.NodeTransformer):
         index, watched = made
         flags = ast.Attribute(ast.Name(TAPS, ast.Load()), "active", ast.Load())
         on = ast.Subscript(flags, ast.Constant(index), ast.Load())
-        switch: Any = ast.copy_location(ast.IfExp(on, watched, plain), plain)
-        gate = self._spec("gate", plain)
-        return _tap("gate", plain, gate["id"], switch) if gate else switch
+        return ast.copy_location(ast.IfExp(on, watched, plain), plain)
 
     def _new(self, spec: dict[str, Any], name: str) -> int:
         self.sites.append(Site(spec, name))
@@ -108,7 +116,7 @@ class Rewriter(ast.NodeTransformer):
         node.value = self._operand(index, ".owner", node.value)
 
     def _operand(self, index: int, slot: int | str, node: Any) -> Any:
-        if isinstance(node, _WATCHABLE) and not self._spec("gate", node):
+        if isinstance(node, _WATCHABLE):
             child, node = self._site(node)
             self.sites[index].children[slot] = self.sites[child]
             self.sites[child].is_child = True
@@ -117,8 +125,10 @@ class Rewriter(ast.NodeTransformer):
         return _tap("note", node, index, slot, node)
 
 
-def _is_load(node: ast.AST) -> bool:
-    return isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+def _tests(node: Any) -> list[Any]:
+    if isinstance(node, (ast.If, ast.IfExp)):
+        return [node.test]
+    return list(node.values if isinstance(node, ast.BoolOp) else getattr(node, "ifs", ()))
 
 
 def _name(node: Any) -> str:

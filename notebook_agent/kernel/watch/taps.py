@@ -53,7 +53,7 @@ class Taps:
         return value
 
     def count(self, number: int, moment: int) -> None:
-        """Counts entering a block, reaching its end, and entering a handler."""
+        """Counts entering a block, reaching the end of a `with`, and entering a handler."""
         self.counts[number][moment] += 1
 
     def done(self, index: int, result: Any, *_: Any) -> Any:
