@@ -27,10 +27,12 @@ _WRITE = re.compile(
     r"|unable to open database file|disk I/O error|Bad file descriptor"
 )
 _NO_CREDENTIALS = re.compile(r"Unable to locate credentials|default credentials were not found")
+_STARTS_PROCESS = re.compile(r"fork|subprocess|Popen|Process|Pool|^!", re.MULTILINE)
 _FULL = re.compile(
     r"No space left on device|File too large|File size limit exceeded|database or disk is full"
 )
 
+_HEARD = {"open", "socket.__new__", "socket.connect", "socket.getaddrinfo", "socket.gethostbyname"}
 _INTERNET = (socket.AF_INET, socket.AF_INET6)
 
 _WHY = {
@@ -53,11 +55,13 @@ def listen(network_open: bool) -> None:
     hidden = tuple(os.path.join(path, "") for path in View.current.hidden)
 
     def hear(event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in _HEARD:  # Even `id` raises an event, so this must be quick.
+            return
         if event == "open":
             if isinstance(arguments[0], str) and (arguments[0] + "/").startswith(hidden):
                 # `requests` looks at this one on every call, and does without.
                 _Seen.hidden = _Seen.hidden if arguments[0].endswith(".netrc") else arguments[0]
-        elif network_open or not event.startswith("socket."):
+        elif network_open:
             return
         elif event == "socket.__new__":
             caller = sys._getframe(1).f_back
@@ -68,9 +72,7 @@ def listen(network_open: bool) -> None:
                 and not is_test
             ):
                 _Seen.need = "network"
-        elif event == "socket.connect" or (
-            event in ("socket.getaddrinfo", "socket.gethostbyname") and arguments[0] not in local
-        ):
+        elif event == "socket.connect" or arguments[0] not in local:
             _Seen.need = "network"
 
     sys.addaudithook(hear)
@@ -117,7 +119,7 @@ def judge(source: str, error: BaseException | None, outputs: list[dict[str, Any]
     if any(_refused(link, view) for link in chain) or _shell_refused(printed, view):
         why = "This code writes or signals outside what a trial can keep private."
         return {"status": "denied", "why": why}
-    if any(isinstance(link, BlockingIOError) for link in chain) and "fork" in source + said:
+    if isinstance(error, BlockingIOError) and _STARTS_PROCESS.search(source):
         return {"status": "limit", "why": "This code starts more processes than a trial may."}
     return {}
 
