@@ -21,7 +21,7 @@ function fixCommands(): Record<string, FixCommand> {
   return {
     fix: {
       label: trans.__('Fix with Agent'),
-      when: (fix, offered) => offered === 'live' && (!fix.feed || fix.state === 'applied'),
+      when: (fix, offered) => offered === 'live' && fix.canStart,
       run: fix => fix.start(),
     },
     apply: {

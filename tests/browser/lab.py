@@ -48,7 +48,8 @@ async def launch():
 
 async def new_page(browser, **options):
     """A page with its own cookies and storage."""
-    context = await browser.new_context(**{"viewport": {"width": 1100, "height": 900}, **options})
+    usual = {"viewport": {"width": 1100, "height": 900}, "reduced_motion": "reduce"}
+    context = await browser.new_context(**{**usual, **options})
     context.set_default_timeout(WAIT_MS)
     return await context.new_page()
 

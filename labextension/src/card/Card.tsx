@@ -38,10 +38,9 @@ export function Card({ offered }: { offered?: Offered }) {
     );
   }
   const { last } = feed.story;
-  const newError = last?.type === 'applied' && !last.error && offered;
   return (
     <>
-      {newError && <Offer offered={offered} />}
+      {offered && fix.canStart && <Offer offered={offered} />}
       <div className="na-card">
         <div className="na-card-body na-stack">
           {messages}

@@ -80,9 +80,9 @@ export function ModeToggle() {
 
 function Reproduce() {
   const { panel, cellId } = useCard().fix;
-  const index = indexOf(panel, cellId);
-  const runFrom = (first: number) => {
-    const cells = panel.content.widgets.slice(first, index + 1);
+  const run = (fromTop: boolean) => {
+    const index = indexOf(panel, cellId);
+    const cells = panel.content.widgets.slice(fromTop ? 0 : index, index + 1);
     return NotebookActions.runCells(panel.content, cells, panel.sessionContext);
   };
   return (
@@ -90,8 +90,8 @@ function Reproduce() {
       <span className="na-muted">
         {trans.__('This error is from an earlier session. Reproduce it to get a fix.')}
       </span>
-      {index > 0 && <Button onClick={() => runFrom(0)}>{trans.__('Run from the top')}</Button>}
-      <Button onClick={() => runFrom(index)}>{trans.__('Run this cell')}</Button>
+      <Button onClick={() => run(true)}>{trans.__('Run from the top')}</Button>
+      <Button onClick={() => run(false)}>{trans.__('Run this cell')}</Button>
     </div>
   );
 }

@@ -16,7 +16,7 @@ const INERT = /^(text\/|image\/(png|jpeg|gif|webp|bmp)$|application\/(json|vnd\.
 
 export function Preview({ results }: { results: readonly CellResult[] }) {
   const { fix } = useCard();
-  const shown = results.filter(({ result }) => result.outputs.length);
+  const shown = results.filter(({ result }) => result.status === 'ok' && result.outputs.length);
   const main = shown.findLast(({ cell_id }) => cell_id === fix.cellId) ?? shown.at(-1);
   const others = shown.filter(result => result !== main);
   return (

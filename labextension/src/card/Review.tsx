@@ -12,33 +12,45 @@ import { Preview } from './Preview';
 import { TryAgain } from './TalkBack';
 
 /** From here on the expected time is shown, and applying without running is offered up front. */
-const LONG_SECONDS = 5;
+const LONG_SECONDS = 15;
 
 export function Review({ draft }: { draft: Draft }) {
   const { fix } = useCard();
   const { proposal } = draft;
-  const { verdict, shadow } = proposal;
+  const { verdict, cause, shadow } = proposal;
   const stale = !fits(fix.panel, proposal.patch) && !fix.busy;
+  // The verdict and the trial's results are about the patch as it was tried, and no other.
+  const tried = !draft.differs && !stale;
   return (
     <>
-      <Head
-        tone={verdict === 'verified' ? 'good' : 'warn'}
-        icon={verdict === 'verified' ? 'check' : 'warning'}
-        badge={verdictName(verdict)}
-        meaning={verdictMeaning(verdict)}
-        text={proposal.cause}
-      />
+      {tried ? (
+        <Head
+          tone={verdict === 'verified' ? 'good' : 'warn'}
+          icon={verdict === 'verified' ? 'check' : 'warning'}
+          badge={verdictName(verdict)}
+          meaning={verdictMeaning(verdict)}
+          text={cause}
+        />
+      ) : (
+        <Head tone="plain" icon="info" badge={trans.__('Not checked')} text={cause} />
+      )}
       <Concerns concerns={proposal.concerns} />
-      <Obstacle proposal={proposal} />
+      {tried && <Obstacle proposal={proposal} />}
       <Notes texts={shadow?.caveats ?? []} />
       {draft.changes.map((change, n) => (
         <ChangeView key={n} draft={draft} change={change} />
       ))}
-      {!draft.differs && <Preview results={proposal.results} />}
-      <NextErrors proposal={proposal} />
-      <Effects draft={draft} />
       {stale && <Notes texts={[trans.__('A cell that this edits has changed since the trial.')]} />}
-      {draft.differs || stale ? <Recheck draft={draft} /> : <Decision draft={draft} />}
+      {tried ? (
+        <>
+          <Preview results={proposal.results} />
+          <NextErrors proposal={proposal} />
+          <Effects draft={draft} />
+          <Decision draft={draft} />
+        </>
+      ) : (
+        <Recheck draft={draft} />
+      )}
     </>
   );
 }

@@ -36,7 +36,7 @@ export function RuleCheck() {
   const { fix } = useCard();
   return (
     <Check checked={fix.saveAsRule} onChange={checked => (fix.saveAsRule = checked)}>
-      {trans.__('Remember this as a house rule for the notebooks in this folder')}
+      {trans.__('Remember my answer as a house rule for this folder')}
     </Check>
   );
 }
@@ -87,6 +87,7 @@ export function RatingNote({ rated }: { rated: Rated }) {
   const [note, setNote] = useState(rated.note);
   const save = () => note !== rated.note && fix.rate(rated.good, note);
   const label = trans.__('Add a note (optional)');
+  const saved = note ? trans.__('Note saved') : trans.__('Rating saved');
   return (
     <div className="na-row na-rating">
       <input
@@ -99,7 +100,7 @@ export function RatingNote({ rated }: { rated: Rated }) {
         onBlur={save}
       />
       <span className="na-muted" role="status">
-        {note === rated.note ? trans.__('Saved with the trace') : trans.__('Enter saves it')}
+        {note === rated.note ? saved : trans.__('Enter saves it')}
       </span>
     </div>
   );

@@ -87,9 +87,18 @@ export function diffRows(before: readonly Token[] | null, after: readonly Token[
 
 function markWords(old: Side, removed: number, next: Side, added: number): void {
   let [oldAt, nextAt] = [0, 0];
-  for (const part of diffArrays(old.words(removed), next.words(added), TIMEOUT) ?? []) {
-    const { length } = part.value.join('');
-    if (part.removed) {
+  const parts = diffArrays(old.words(removed), next.words(added), TIMEOUT) ?? [];
+  for (const [n, part] of parts.entries()) {
+    const text = part.value.join('');
+    const { length } = text;
+    // A space that happens to match would cut one change in two.
+    const between =
+      text === ' ' && !part.added && !part.removed ? [parts[n - 1], parts[n + 1]] : [];
+    if (between.length && between.every(neighbour => neighbour?.added)) {
+      next.mark(nextAt, length);
+    } else if (between.length && between.every(neighbour => neighbour?.removed)) {
+      old.mark(oldAt, length);
+    } else if (part.removed) {
       old.mark(oldAt, length);
     } else if (part.added) {
       next.mark(nextAt, length);

@@ -15,6 +15,7 @@ import type { Offered } from './Offer';
 export class CardWidget extends Widget {
   private readonly root = createRoot(this.node);
   private shown: unknown;
+  private drawnFrom: unknown[] = [];
 
   constructor(
     readonly fix: CellFix,
@@ -32,7 +33,13 @@ export class CardWidget extends Widget {
     this.node.addEventListener('keydown', event => this.onKey(event));
   }
 
+  /** A notebook may hold a hundred errors, whose buttons need no drawing at each keystroke. */
+  isBehind(offered?: Offered): boolean {
+    return !!this.fix.feed || this.inputs(offered).some((input, n) => input !== this.drawnFrom[n]);
+  }
+
   draw(offered?: Offered): void {
+    this.drawnFrom = this.inputs(offered);
     const hadFocus = this.node.contains(document.activeElement);
     flushSync(() =>
       this.root.render(
@@ -62,6 +69,10 @@ export class CardWidget extends Widget {
       super.dispose();
       this.root.unmount();
     }
+  }
+
+  private inputs(offered?: Offered): unknown[] {
+    return [offered, this.fix.assistance, this.services.settings.view];
   }
 
   /** Escape returns to the cell. Our shortcuts and the whole page's, such as Save, still work. */

@@ -28,6 +28,8 @@ export class CellFix {
   consent?: (allowed: boolean) => void;
   /** Sentences on the cells that undo left alone. */
   keptCells: string[] = [];
+  /** The user has run the cell since the fix was applied, so any error there is a new one. */
+  runSince = false;
   private currentDraft?: Draft;
   private application?: Application;
 
@@ -52,6 +54,10 @@ export class CellFix {
       this.currentDraft = new Draft(last.proposal);
     }
     return this.currentDraft;
+  }
+
+  get canStart(): boolean {
+    return !this.feed || (this.state === 'applied' && this.runSince);
   }
 
   get canApply(): boolean {
@@ -171,6 +177,7 @@ export class CellFix {
         throw error;
       });
       if (patch && fits(this.panel, patch)) {
+        this.runSince = false;
         this.application = new Application(this.panel, patch);
         this.application.edit(metadata);
         void feed.catchUp();

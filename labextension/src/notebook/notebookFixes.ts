@@ -81,7 +81,8 @@ export class NotebookFixes {
     this.timer ||= window.setTimeout(() => this.redraw(), REDRAW_MS);
   }
 
-  private redraw(): void {
+  /** `changed` is drawn for certain. The rest are drawn if what they show may have changed. */
+  private redraw(changed?: CellFix): void {
     window.clearTimeout(this.timer);
     this.timer = 0;
     if (this.panel.isDisposed) {
@@ -97,7 +98,10 @@ export class NotebookFixes {
       const fix = this.fixes.get(cell.model.id);
       if (offered || fix?.feed || fix?.notice) {
         unwanted.delete(cell);
-        (this.cards.get(cell) ?? this.attach(cell)).draw(offered);
+        const card = this.cards.get(cell) ?? this.attach(cell);
+        if (card.fix === changed || card.isBehind(offered)) {
+          card.draw(offered);
+        }
       }
     }
     for (const [cell, card] of unwanted) {
@@ -126,7 +130,7 @@ export class NotebookFixes {
   }
 
   private onFixChanged(fix: CellFix): void {
-    this.redraw();
+    this.redraw(fix);
     if (fix.feed) {
       this.services.announcer.tell(fix.feed.story);
     }
@@ -166,11 +170,13 @@ export class NotebookFixes {
   private onExecuted(_: unknown, run: { notebook: Notebook; cell: Cell; success: boolean }): void {
     const fix = run.notebook === this.panel.content && this.fixes.get(run.cell.model.id);
     const aborted = !run.success && !errorOf(run.cell.model);
-    if (!fix || fix.busy || aborted || fix.canUndo) {
+    if (!fix || fix.busy || aborted) {
       return;
     }
     const pending = fix.draft || fix.feed?.working || fix.feed?.story.proposal?.question;
-    if (run.success || !pending) {
+    if (fix.canUndo) {
+      fix.update(() => (fix.runSince = true));
+    } else if (run.success || !pending) {
       fix.close();
     }
   }

@@ -131,7 +131,7 @@ function ModelFields({ view, settings, change, apiKey, setKey, models }: ModelPr
   const noKey = preset?.needs_key === false ? trans.__('Usually not needed') : '';
   const modelHelp = models.length
     ? trans._n('The endpoint lists %1 model.', 'The endpoint lists %1 models.', models.length)
-    : trans.__('With none, only the built-in repairs run, and nothing is sent anywhere.');
+    : trans.__('With none, only built-in repairs run, and nothing is sent.');
   return (
     <>
       <Labelled label={trans.__('Provider')} locked={locked('provider')}>

@@ -1,0 +1,172 @@
+"""Undo, and what happens when the user does other things during a fix."""
+
+import asyncio
+import re
+
+from playwright.async_api import expect
+
+from tests.endpoint import Held, call, edit, finish, single
+
+CELLS = (
+    "values = [1]\nalias = values",
+    "extra = max(vaules)\nvalues.append(extra + 1)\nprint(values)",
+)
+MENDED = CELLS[1].replace("vaules", "values")
+
+
+async def test_undo_puts_back_sources_outputs_and_variables_and_removes_new_cells(lab, endpoint):
+    new = call("create_cell", after=1, source="import math")
+    endpoint.script += [new, edit(2, MENDED.replace("max(", "math.prod(")), finish()]
+    await lab.use(endpoint)
+    notebook = await lab.failing(*CELLS)
+    before = await notebook.cells()
+    await notebook.fix()
+    await notebook.click("Apply and run", until="Applied")
+    assert (await notebook.sources())[1] == "import math"
+    assert await notebook.value("alias") == "[1, 2]"
+
+    await notebook.click("Undo", until="Undone")
+    assert await notebook.cells() == before
+    assert await notebook.value("values, alias is values, 'extra' in dir()") == "([1], True, False)"
+
+
+async def test_undo_leaves_what_the_user_has_typed_or_run_since(lab):
+    notebook = await lab.failing(*CELLS, "extra = 'mine'")
+    await notebook.fix()
+    await notebook.click("Apply and run", until="Applied")
+    await notebook.type(2, MENDED + "  # mine")
+    await notebook.run(3)
+    await notebook.click("Undo", until="Undone")
+    await expect(notebook.card).to_contain_text("Cell 2 was left as it is")
+    assert (await notebook.sources())[1] == MENDED + "  # mine"
+    assert await notebook.value("extra") == "'mine'"
+
+
+async def test_a_run_that_fails_live_stops_there_and_offers_undo_or_another_try(lab, endpoint):
+    cells = ("path = 'data.txt'", "size = len(open(path).read())\nprint(size.real())", "print(9)")
+    edits = {1: "path = 'data.txt'\ntext = open(path).read()", 2: "size = len(text)\nprint(size)"}
+    endpoint.otherwise = single("The cause.", edits)
+    await lab.use(endpoint, mode="single")
+    notebook = await lab.failing(*cells, files={"data.txt": "abc"})
+    await notebook.fix()
+    (notebook.folder / "data.txt").unlink()
+    await notebook.click("Apply and run", until="Run failed")
+    await expect(notebook.card).to_contain_text("FileNotFoundError")
+    await expect(notebook.button("Try again")).to_be_visible()
+    assert (await notebook.cells())[1]["execution_count"] == 2, "the second run was not made"
+    await notebook.click("Undo", until="Undone")
+    assert await notebook.sources() == list(cells)
+
+
+async def test_a_stale_proposal_is_checked_again_and_never_applied_blindly(lab):
+    notebook = await lab.failing(*CELLS, "values[0] = 5")
+    await notebook.fix()
+    await notebook.run(3)
+    await notebook.click("Apply and run")
+    await expect(notebook.card.locator(".na-preview")).to_contain_text(", ")
+    await expect(notebook.card).to_contain_text("nothing was applied")
+    await expect(notebook.button("Apply and run")).to_be_enabled()
+    assert (await notebook.sources())[1] == CELLS[1]
+
+    await notebook.type(2, "# mine\n" + CELLS[1])
+    await expect(notebook.card).to_contain_text("has changed since the trial")
+    await notebook.click("Check again")
+    await notebook.click("Apply and run", until="Applied")
+    assert (await notebook.sources())[1] == "# mine\n" + MENDED
+
+
+async def test_text_typed_while_the_approval_is_on_its_way_is_kept(lab):
+    notebook = await lab.failing(*CELLS)
+    await notebook.fix()
+
+    async def type_first(route):
+        await notebook.type(2, "# mine\n" + CELLS[1])
+        await route.continue_()
+
+    await lab.page.route(re.compile("/approve"), type_first, times=1)
+    await notebook.click("Apply and run")
+    await expect(notebook.card).to_contain_text("nothing was applied")
+    assert (await notebook.sources())[1] == "# mine\n" + CELLS[1]
+    await notebook.click("Apply and run", until="Applied")
+    assert (await notebook.sources())[1] == "# mine\n" + MENDED
+
+
+async def test_a_fix_survives_moving_deleting_renaming_and_a_restart(lab):
+    notebook = await lab.failing(*CELLS, "pass")
+    await notebook.fix()
+    await notebook.select(2)
+    await lab.command("notebook:move-cell-down")
+    await expect(notebook.node.locator(".jp-Cell").nth(2).locator(".na-card")).to_be_visible()
+    await lab.command("notebook:delete-cell")
+    await expect(notebook.card).to_have_count(0)
+    await lab.command("notebook:undo-cell-action")
+    await notebook.reaches("Verified")
+
+    await notebook.panel.evaluate("panel => panel.context.rename('renamed.ipynb')")
+    notebook.path = "renamed.ipynb"
+    await notebook.restart()
+    await notebook.click("Apply and run")
+    await expect(notebook.card.locator(".na-plan")).to_contain_text("cell 1")
+    assert (await notebook.sources())[2] == CELLS[1]
+    await notebook.click("Apply and run", until="Applied")
+    assert await notebook.printed(3) == "[1, 2]\n"
+
+
+async def test_a_fix_survives_a_lost_connection_and_reloads(lab, endpoint):
+    first, second = Held(edit(2, MENDED)), Held(finish())
+    endpoint.script += [first, second]
+    await lab.use(endpoint)
+    notebook = await lab.failing(*CELLS)
+    await notebook.fix(until="Working")
+    await asyncio.to_thread(first.reached.wait)
+    await lab.page.route(re.compile("/notebook-agent/api/"), lambda route: route.abort())
+    first.release.set()
+    await expect(notebook.card).to_contain_text("Reconnecting")
+    await lab.page.unroute_all()
+    await expect(notebook.card).not_to_contain_text("Reconnecting")
+    await expect(notebook.card).to_contain_text("Edit cell 2")
+
+    notebook = await notebook.reloaded()
+    await notebook.reaches("Working")
+    second.release.set()
+    await notebook.click("Apply and run", until="Applied")
+
+    notebook = await notebook.reloaded()
+    await notebook.click("Undo", until="Undone")
+    assert await notebook.sources() == list(CELLS)
+    assert await notebook.value("values") == "[1]"
+
+
+async def test_deleting_the_cell_stops_the_model(lab, endpoint):
+    held = Held()
+    endpoint.script += [held]
+    await lab.use(endpoint)
+    notebook = await lab.failing(*CELLS)
+    await notebook.fix(until="Working")
+    await asyncio.to_thread(held.reached.wait)
+    await notebook.select(2)
+    await lab.command("notebook:delete-cell")
+    assert await asyncio.to_thread(held.dropped.wait, 60)
+    await lab.command("notebook:undo-cell-action")
+    await notebook.reaches("Stopped")
+
+
+async def test_a_fix_is_not_applied_to_another_kernel(lab):
+    notebook = await lab.failing(*CELLS)
+    await notebook.fix()
+    change = "panel => panel.sessionContext.changeKernel({name: 'python3'}).then(() => null)"
+    await notebook.panel.evaluate(change)
+    await notebook.click("Apply and run")
+    await expect(notebook.card.get_by_role("alert")).to_contain_text("kernel that is gone")
+    assert await notebook.sources() == list(CELLS)
+
+
+async def test_edits_can_be_undone_after_the_server_has_lost_the_fix(lab):
+    notebook = await lab.failing(*CELLS)
+    await notebook.fix()
+    await notebook.click("Apply and run", until="Applied")
+    fix = (await notebook.cells())[1]["metadata"]["notebook_agent"]["fix"]
+    await lab.server.api("DELETE", f"fixes/{fix}")
+    await notebook.click("Undo")
+    await expect(notebook.node).to_contain_text("variables and files could not be put back")
+    assert await notebook.sources() == list(CELLS)
