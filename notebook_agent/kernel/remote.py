@@ -18,6 +18,8 @@ from typing import Any
 
 from . import host
 
+_IN_ERROR = 3
+
 _answers: dict[str, Any] = {}
 _notes: dict[str, str] = {}
 _readers: dict[str, Any] = {}
@@ -99,6 +101,18 @@ def read_sql(sql: Any, con: Any, *args: Any, _reader: str = "read_sql", **option
         return copy.copy(answer["frame"])
     _notes[request] = "cut" if answer["cut"] else "fetched"
     return pickle.loads(base64.b64decode(answer["frame"]))
+
+
+def aborted() -> list[str]:
+    """The connections that refuse every query until their failed transaction is rolled back."""
+    return [
+        name
+        for name, value in host.namespace().items()
+        if str(type(value).__module__).startswith("psycopg")
+        and address(value)
+        and value.info.transaction_status == _IN_ERROR
+        and name[0] != "_"
+    ]
 
 
 def notes() -> list[str]:

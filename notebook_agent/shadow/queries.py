@@ -28,6 +28,7 @@ ROWS = 10_000
 _SECONDS = 20
 _MENTIONS = re.compile(r"read_sql|postgres|psycopg|create_engine")
 _UNFETCHED = "Unfetched"
+_ROLLBACKS = re.compile(r"(?:\w+\.rollback\(\)\n?)+")
 _READERS = ("read_sql", "read_sql_query")
 
 Online = Callable[[], AbstractAsyncContextManager[Shadows]]
@@ -97,6 +98,11 @@ class _Answered(Repeating):
     def __init__(self, owner: _Querying, shadow: Shadow, stack: AsyncExitStack) -> None:
         super().__init__(shadow, stack)
         self._owner = owner
+
+    async def run(self, source: str, *, cell_id: str | None = None, **options: Any) -> Result:
+        if cell_id is None and _ROLLBACKS.fullmatch(source):
+            return Result("ok")  # A trial's queries use a new connection, with nothing to end.
+        return await super().run(source, cell_id=cell_id, **options)
 
     async def attempt(self, step: Step[T]) -> T:
         while True:

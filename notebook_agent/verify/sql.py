@@ -51,6 +51,10 @@ async def partial_answers(trial: Trial) -> list[Concern]:
         )
     if "fetched" in notes or "cut" in notes:
         trial.evidence.append("The query ran on the database in a read-only transaction.")
+    for name in (notes and await trial.probe("remote.aborted")) or ():
+        if not any(f"{name}.rollback()" in run.source for run in trial.plan.runs):
+            message = f"`{name}` is in a failed transaction. Run `{name}.rollback()` first."
+            return [Concern("sql", message)]
     if "cut" in notes:
         return [Concern("sql", f"The trial saw only the first {ROWS:,} rows of a query.")]
     if "unfetched" in notes and not trial.concerns:

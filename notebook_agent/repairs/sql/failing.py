@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ...analysis import sql
 from ...errors import ProbeFailed
-from ..document import Document, Rewrite
+from ..document import Document
+from ..findings import Suggestion
 from ..scene import Scene
 
 if TYPE_CHECKING:
@@ -24,9 +26,14 @@ class Failing:
     tables: dict[str, list[str]]
     connections: list[str]
     """The names through which the failed call may have reached its database."""
+    aborted: list[str]
 
-    def put(self, *edits: tuple[sql.Span, str]) -> Rewrite:
-        return self.document.change(*(self.query.change(*span, text) for span, text in edits))
+    def mend(
+        self, cause: str, edits: Iterable[tuple[sql.Span, str]], doubt: str = "", label: str = ""
+    ) -> Suggestion:
+        rewrite = self.document.change(*(self.query.change(*span, text) for span, text in edits))
+        rollback = "\n".join(f"{name}.rollback()" for name in self.aborted)
+        return Suggestion(cause, rewrite, doubt=doubt, label=label, prepare=rollback)
 
     def quoted(self, name: str, like: exp.Identifier) -> str:
         from sqlglot import exp
@@ -65,9 +72,9 @@ async def failing_query(scene: Scene, word: str) -> Failing | None:
             except ProbeFailed:  # The user did not let us ask a server for its tables.
                 return None
             if found and (tree := sql.parse(query.text, found["dialect"])):
-                return Failing(
-                    document, query, tree, found["dialect"], found["tables"], connections
-                )
+                aborted = [] if scene.earlier else await each.probe("remote.aborted")
+                dialect, tables = found["dialect"], found["tables"]
+                return Failing(document, query, tree, dialect, tables, connections, aborted)
     return None
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ...errors import ProbeFailed
-from ..findings import Findings, Suggestion
+from ..findings import Findings
 from ..nodes import listed
 from ..plugin import repair
 from ..scene import Scene
@@ -40,7 +40,7 @@ async def missing_group_by(scene: Scene) -> Findings:
             indent = lines[-1][: len(lines[-1]) - len(lines[-1].lstrip())]
             words = "group by" if "select" in failing.query.text else "GROUP BY"
             text = (f"\n{indent}" if len(lines) > 1 else " ") + f"{words} {keys}"
-        yield Suggestion(cause, failing.put(((end, end), text)), doubt=doubt)
+        yield failing.mend(cause, [((end, end), text)], doubt)
 
 
 def _ungrouped(select: exp.Select) -> list[exp.Expr]:

@@ -70,7 +70,8 @@ async def misspelt_column(scene: Scene) -> Findings:
         return [c for alias, names in sources if wanted in ("", alias.lower()) for c in names]
 
     named = [c for c in failing.tree.find_all(exp.Column) if c.name.lower() == name.lower()]
-    wrong = [column for column in named if column.name not in options(column)]
+    # The driver names what it looked for, which for PostgreSQL is a bare name in lower case.
+    wrong = [c for c in named if (c.name if c.this.quoted else name) not in options(c)]
     if not wrong:
         return
     first, sources = wrong[0], failing.sources(wrong[0])
@@ -81,7 +82,7 @@ async def misspelt_column(scene: Scene) -> Findings:
     if first.table and len(owners) == 1 and not near(name, options(first)).names:
         cause = f"{shown(name)} is a column of {shown(owners[0])}, not of {shown(first.table)}."
         edits = [(place(column.args["table"]), owners[0]) for column in wrong if column.table]
-        yield Suggestion(cause, failing.put(*edits))
+        yield failing.mend(cause, edits)
         return
     aliases = [] if first.table else [alias.alias for alias in failing.tree.find_all(exp.Alias)]
     for finding in _respelt(failing, "column", [c.this for c in wrong], options(first) + aliases):
@@ -93,7 +94,7 @@ def _respelt(
 ) -> Iterator[Suggestion | Ask]:
     def edit(meant: str, cause: str, doubt: str) -> Suggestion:
         edits = [(place(use), failing.quoted(meant, use)) for use in uses]
-        return Suggestion(cause, failing.put(*edits), doubt=doubt, label=shown(meant))
+        return failing.mend(cause, edits, doubt, shown(meant))
 
     if not uses:
         return
@@ -139,7 +140,7 @@ async def ambiguous_column(scene: Scene) -> Findings:
     def of(table: str) -> Suggestion:
         spans = [place(column.this) for column in bare if column.parent_select is select]
         edits = [((a, b), f"{table}.{failing.query.text[a:b]}") for a, b in spans]
-        return Suggestion(cause, failing.put(*edits), label=shown(f"{table}.{name}"))
+        return failing.mend(cause, edits, label=shown(f"{table}.{name}"))
 
     if select and _joined_on(select, name) >= {table.lower() for table in tables}:
         yield of(tables[0])
