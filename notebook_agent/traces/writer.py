@@ -47,15 +47,16 @@ def open_trace(fix_id: str, settings: Settings, api_key: str) -> Callable[[event
     if not settings.tracing:
         return lambda event: None
     path = folder / str(today) / f"{fix_id}.jsonl"
-    # Each request to a model repeats the messages of the one before.
-    hide = lru_cache(256)(_hider(settings, api_key))
+    hide = _hider(settings, api_key)
     written, warned = 0, False
 
     def listen(event: events.Event) -> None:
-        nonlocal written, warned
+        nonlocal hide, written, warned
         if written > MAX_TRACE_BYTES and isinstance(event, _BULKY):
             return
         try:
+            if isinstance(event, events.Started):
+                hide = _hider(settings, api_key, event.failure.folder)
             body = _scrubbed(msgspec.to_builtins(event, enc_hook=repr), hide)
             for private in (folder, path.parent):
                 private.mkdir(0o700, parents=True, exist_ok=True)
@@ -105,10 +106,12 @@ def _expire_once(folder: Path, oldest_day: str) -> None:
     threading.Thread(target=expire, args=(folder, oldest_day), name="expire-traces").start()
 
 
-def _hider(settings: Settings, api_key: str) -> Callable[[str], str]:
+def _hider(settings: Settings, api_key: str, folder: str = "") -> Callable[[str], str]:
     from .. import redaction  # Compiling its patterns would slow the server's start.
 
-    return redaction.Redactor([api_key, *redaction.secrets_among(settings.headers)]).hide
+    secrets = [api_key, *redaction.secrets_among(settings.headers), *redaction.secrets_near(folder)]
+    # Each request to a model repeats the messages of the one before.
+    return lru_cache(256)(redaction.Redactor(secrets).hide)
 
 
 def _scrubbed(value: Any, hide: Callable[[str], str], key: str = "") -> Any:

@@ -6,6 +6,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+from msgspec.structs import replace
+
 from notebook_agent import events
 from notebook_agent.fix import Fix
 from notebook_agent.patch import Patch
@@ -114,3 +116,11 @@ def test_retention_deletes_old_traces_with_their_index_and_nothing_else(folder):
 def test_a_key_that_is_a_plain_word_leaves_the_trace_readable(folder, read):
     open_trace("one", Settings(), "none")(events.Judged("repairs", "", "none"))
     assert read().records("one")[0].event.verdict == "none"
+
+
+def test_a_secret_from_the_notebooks_env_file_is_hidden(folder, failure, tmp_path):
+    (tmp_path / ".env").write_text("DB_PASSWORD=open-sesame-77\n")
+    listen = open_trace("one", Settings(), "")
+    listen(events.Started(replace(failure, folder=str(tmp_path)), "agent"))
+    listen(events.Noted("refused open-sesame-77"))
+    assert lines(folder)[1]["event"]["text"].startswith("refused <secret-")
