@@ -99,3 +99,8 @@ def examples() -> list[Example]:
             if code != "-":
                 found.setdefault((rule.place, code), Example(rule, code))
     return list(found.values())
+
+
+def chosen(texts: list[str]) -> list[Example]:
+    """Those whose place or code holds one of the texts. With no texts, all."""
+    return [e for e in examples() if any(t in f"{e.rule.place} {e.code}" for t in texts or [""])]

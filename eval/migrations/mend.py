@@ -23,7 +23,7 @@ from typing import Any
 import values
 from IPython.core.interactiveshell import InteractiveShell
 
-from examples import Example, examples
+from examples import Example, chosen
 from notebook_agent.failure import Cell, Error, Failure, Frame
 from notebook_agent.patch import Run
 from notebook_agent.repairs.chain import Chain
@@ -112,7 +112,7 @@ async def mend(example: Example, used: RulesUsed) -> dict[str, Any]:
     }
 
 
-async def mend_all(chosen: list[Example]) -> list[dict[str, Any]]:
+async def mend_all(examples: list[Example]) -> list[dict[str, Any]]:
     os.environ["MPLBACKEND"] = "agg"
     used, log = RulesUsed(), logging.getLogger("notebook_agent.repairs.drift.table")
     log.addHandler(used)
@@ -122,13 +122,11 @@ async def mend_all(chosen: list[Example]) -> list[dict[str, Any]]:
         contextlib.chdir(folder),
         contextlib.redirect_stdout(io.StringIO()),
     ):
-        return [await mend(example, used) for example in chosen]
+        return [await mend(example, used) for example in examples]
 
 
 def main() -> None:
-    wanted = [word for word in sys.argv[1:] if word != "--json"] or [""]
-    chosen = [e for e in examples() if any(w in f"{e.rule.place} {e.code}" for w in wanted)]
-    results = asyncio.run(mend_all(chosen))
+    results = asyncio.run(mend_all(chosen([word for word in sys.argv[1:] if word != "--json"])))
     if "--json" in sys.argv:
         print(json.dumps(results))
         return

@@ -1,15 +1,13 @@
 """Runs examples, and reduces what each gives to JSON that can be compared across releases.
 
-As a script it reads a list of notebooks (lists of sources) and prints a list of outcomes.
+As a script it reads a list of notebooks (lists of sources) and adds their outcomes to a file.
 It also runs under the old interpreters, Python 2.7 included.
 """
 
 import ast
 import json
 import numbers
-import os
 import sys
-import tempfile
 import warnings
 
 TEXT = (str, type(b"".decode()))
@@ -80,7 +78,8 @@ def outcome(sources):
 
 
 if __name__ == "__main__":
-    notebooks, out = json.load(sys.stdin), sys.stdout
-    sys.stdout = sys.stderr
-    os.chdir(tempfile.mkdtemp(dir=sys.argv[1]))
-    json.dump([outcome(sources) for sources in notebooks], out)
+    notebooks = json.load(sys.stdin)
+    with open(sys.argv[1], "a") as out:
+        for sources in notebooks:
+            out.write(json.dumps([sources, outcome(sources)]) + "\n")
+            out.flush()

@@ -85,7 +85,14 @@ def wider_type(column: Any, new: Any) -> _Code:
 
 def widened(frame: Any, filler: Any) -> _Code:
     text = isinstance(filler, str)
-    names = [n for n in frame if frame[n].hasnans and (frame[n].dtype.kind == "O") != text]
+    return _objects([n for n in frame if frame[n].hasnans and (frame[n].dtype.kind == "O") != text])
+
+
+def as_objects(frame: Any) -> _Code:
+    return _objects([name for name, kind in frame.dtypes.items() if kind.name == "str"])
+
+
+def _objects(names: list[Any]) -> _Code:
     return _Code("{" + ", ".join(f"{name!r}: object" for name in names) + "}")
 
 

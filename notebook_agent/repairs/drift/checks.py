@@ -36,6 +36,9 @@ async def check(scene: Scene, matches: Sequence[Match]) -> list[bool | None]:
 def doubt_of(found: Match) -> str:
     options = found.rule.options
     outer = found.document.parent(found.node)
+    last = found.document.tree.body[-1] if found.document.tree else None
+    if "only-returns" in options and isinstance(outer, ast.Expr) and outer is not last:
+        return "The result is not kept, and the original is not changed. Assign it to keep it."
     call = found.call or (outer if isinstance(outer, ast.Call) else None)
     given = call and any(k.arg == options.get("unless-given", "") for k in call.keywords)
     return options.get("doubt", "") if found.doubted and not given else ""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 from collections.abc import Sequence
+from functools import lru_cache
 
 from ..document import Document
 
@@ -40,6 +41,23 @@ def statement_for(dotted: str, name: str = "") -> str:
     return f"from {module} import {last}{suffix}" if module else f"import {last}{suffix}"
 
 
+@lru_cache(maxsize=1024)
+def _outline(document: Document) -> tuple[list[ast.stmt], set[str]]:
+    """Its imports, and the names that it defines."""
+    imports: list[ast.stmt] = []
+    names = set()
+    for node in ast.walk(document.tree) if document.tree else ():
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            imports.append(node)
+        elif isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+            names.add(node.id)
+        elif isinstance(node, ast.FunctionDef | ast.ClassDef):
+            names.add(node.name)
+        elif isinstance(node, ast.arg):
+            names.add(node.arg)
+    return sorted(imports, key=document.span), names
+
+
 class Imports:
     def __init__(self, above: Sequence[Document], everywhere: Sequence[Document]) -> None:
         """`above` are the cells whose imports can be relied on."""
@@ -48,25 +66,17 @@ class Imports:
         """Those imported under their full dotted names."""
         self.variables: set[str] = set()
         """Names that the notebook gives a meaning of its own."""
-        self.by_name: set[str] = set()
-        """Those to import under their own names, as the notebook did with their forerunners."""
         self._stars: list[str] = []
         for document in above:
             self._read(document)
         for document in everywhere:
-            for node in ast.walk(document.tree) if document.tree else ():
-                if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
-                    self.variables.add(node.id)
-                elif isinstance(node, ast.FunctionDef | ast.ClassDef):
-                    self.variables.add(node.name)
-                elif isinstance(node, ast.arg):
-                    self.variables.add(node.arg)
+            self.variables |= _outline(document)[1]
 
     def _read(self, document: Document) -> None:
         if any(magic.name == "%pylab" for magic in document.magics):
             self._stars.append("pylab")
             self.bound.update(_PYLAB_NAMES, pylab="pylab")
-        for node in document.walk(ast.stmt):
+        for node in _outline(document)[0]:
             if isinstance(node, ast.Import):
                 for alias in node.names:
                     root = alias.name.partition(".")[0]
@@ -117,8 +127,7 @@ class Imports:
         module = ".".join(parts[:size])
         if alias and self.is_free(alias[0], module):
             return ".".join([alias[0], *parts[size:]]), f"import {module} as {alias[0]}"
-        by_module = parts[0] in _BY_MODULE and dotted not in self.by_name
-        end = 2 if by_module else len(parts) if dotted in self.by_name else size + 1
+        end = 2 if parts[0] in _BY_MODULE else size + 1
         if size == 1 and parts[0] not in _BY_MODULE and self.is_free(module, module):
             return dotted, f"import {module}"
         start = ".".join(parts[:end])

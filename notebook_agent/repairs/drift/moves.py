@@ -21,6 +21,7 @@ from .templates import write
 
 _MISSING = r"cannot import name '(\w+)'|No module named '([\w.]+)'|`(\w+)` has been removed"
 _MOST_REWRITES = 200
+_STAND_IN = "_moved_name_"
 Import = ast.Import | ast.ImportFrom
 
 
@@ -45,7 +46,7 @@ async def unused_import(scene: Scene) -> Findings:
         yield suggestion
 
 
-@repair("AttributeError", r"module '([\w.]+)' has no attribute '(\w+)'", order=65)
+@repair("AttributeError", r"[Mm]odule '([\w.]+)' has no attribute '(\w+)'", order=65)
 async def name_found_elsewhere(scene: Scene) -> Findings:
     """the name elsewhere in its package"""
     old = f"{scene.match[1]}.{scene.match[2]}"
@@ -156,7 +157,11 @@ class _Move:
 
 
 async def _mend(scene: Scene, search: bool, drop: bool = False) -> Suggestion | None:
-    statement = scene.source.statement(scene.node) if scene.node else None
+    lost = words(next(filter(None, scene.match.groups())))
+    # With no shadow there are no frames, and the statement is found by its words.
+    guesses = [n for n in scene.source.walk(ast.stmt) if isinstance(n, Import)]
+    guess = next((n for n in guesses if lost <= words(ast.unparse(n))), None)
+    statement = scene.source.statement(scene.node) if scene.node else guess
     if not isinstance(statement, Import) or getattr(statement, "level", 0):
         return None
     module = statement.module if isinstance(statement, ast.ImportFrom) else ""
@@ -197,8 +202,10 @@ async def _mend_one(move: _Move, alias: ast.alias, old: str, search: bool, drop:
         new, doubt = await _search(scene, old)
         move.causes[old] = f"`{old}` is not there, but `{new}` is."
         move.doubts.append(doubt)
-    imports.by_name.update([] if plain else [new])
     was_used = any(move.uses(name, old))
+    # The new name may be the same as the old, so rewritten uses get a stand-in until all are done.
+    known = new in imports.bound.values()
+    imports.bound |= {} if plain or known else {_STAND_IN: new}
     await move.rewrite_calls(name, old)
     last = new.rpartition(".")[2]
     spelt = new if plain else name if alias.asname or not imports.is_free(last, old) else last
@@ -208,6 +215,10 @@ async def _mend_one(move: _Move, alias: ast.alias, old: str, search: bool, drop:
         spelt = new if plain else name
     if not move.rename_uses(name, old, new, spelt):
         return False
+    imports.bound.pop(_STAND_IN, None)
+    for original, document in move.texts.items():
+        if _STAND_IN in document.text:
+            move.texts[original] = Document(document.text.replace(_STAND_IN, spelt))
     if new and (not was_used or _still_uses(move, spelt)):
         move.statements.insert(0, f"import {new}" if plain else statement_for(new, spelt))
         if rule:
@@ -217,6 +228,7 @@ async def _mend_one(move: _Move, alias: ast.alias, old: str, search: bool, drop:
         if not installed or alias.name == "*" or _named_in_text(scene, name):
             return False
         move.causes[old] = f"`{old}` is not in the installed release, and no cell uses it."
+        move.doubts.append(f"Nothing takes the place of `{name}`, should you want to use it.")
     return True
 
 

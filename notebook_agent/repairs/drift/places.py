@@ -16,6 +16,8 @@ def near(scene: Scene) -> list[ast.AST]:
     source, node = scene.source, scene.node
     if node is None:
         return source.walk(ast.AST)
+    if isinstance(getattr(node, "ctx", None), ast.Store):
+        node = source.statement(node)
     outer = list(source.ancestors(node))
     return [*ast.walk(node), *outer[1 : outer.index(source.statement(node)) + 1]]
 

@@ -18,7 +18,7 @@ _CHOICES = re.compile(r"\{([^{}]*\|[^{}]*)\}")
 _VARIABLE = re.compile(r"\$\w+")
 _DOTTED = re.compile(r"[A-Za-z_]\w*(\.\w+)*")
 _TEXTS = ("eg", "if", "error", "doubt", "unless", "unless-given")
-_FLAGS = ("anywhere", "reading", "late")
+_FLAGS = ("anywhere", "reading", "late", "only-returns")
 
 _log = logging.getLogger(__name__)
 
@@ -82,7 +82,9 @@ class Table:
         parts = dotted.split(".")
         for size in range(len(parts), 0, -1):
             if rule := self._by_name.get(".".join(parts[:size])):
-                return ".".join([self.expand(rule.new), *parts[size:]]), rule
+                new = ".".join([self.expand(rule.new), *parts[size:]])
+                again = self._by_name.get(new)
+                return self.expand(again.new) if again else new, rule
         return None
 
     def read(self, name: str, text: str) -> None:
