@@ -24,7 +24,12 @@ def of(code: str) -> dict[str, Any] | None:
         item = value(code)
     except Exception:
         return None
-    if _is(item, "GroupBy") or _is(item, "BaseWindow") or _is(item, "_NDFrameIndexerBase") or _is(item, "NDFrameIndexerBase"):
+    if (
+        _is(item, "GroupBy")
+        or _is(item, "BaseWindow")
+        or _is(item, "_NDFrameIndexerBase")
+        or _is(item, "NDFrameIndexerBase")
+    ):
         item = item.obj
     if isinstance(item, Mapping):
         return {"kind": "mapping", "keys": _some(item)}

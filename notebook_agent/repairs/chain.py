@@ -29,9 +29,14 @@ class Chain:
         patch = self.patched(scene, suggestion)
         if patch is None:
             return None
-        rivals = (Choice(rival.label, self.patched(scene, rival)) for rival in suggestion.rivals)
+        rivals = (self.choice(scene, rival) for rival in suggestion.rivals)
         steps, passed = (*self.steps, suggestion), (*self.passed, scene.error)
         return Chain(patch, steps, passed, tuple(rival for rival in rivals if rival.patch))
+
+    def choice(self, scene: Scene, option: Suggestion | str) -> Choice:
+        if isinstance(option, str):
+            return Choice(option)
+        return Choice(option.label.replace("`", ""), self.patched(scene, option))
 
     def patched(self, scene: Scene, suggestion: Suggestion) -> Patch | None:
         by_document: dict[Document, list[Change]] = {}
@@ -70,7 +75,7 @@ class Chain:
                 others = " or ".join(rival.label for rival in step.rivals)
                 doubts.append(f"This takes {step.label}, but {others} would fit too.")
         concerns = tuple(Concern("guess", doubt) for doubt in dict.fromkeys(doubts))
-        label = self.steps[-1].label
+        label = self.steps[-1].label.replace("`", "")
         return Candidate(self.patch, self.cause, "repairs", concerns, self.rivals, label)
 
 

@@ -20,7 +20,7 @@ from ..events import Noted
 from ..failure import Cell, Error
 from ..job import Job
 from ..patch import Patch, Run
-from ..proposal import Choice, Proposal, Question
+from ..proposal import Proposal, Question
 from ..shadow.interface import Shadow
 from ..verify.plan import plan_runs
 from .chain import Chain
@@ -227,11 +227,5 @@ def _place(scene: Scene) -> tuple[str, int, str]:
 
 
 def _question(scene: Scene, chain: Chain, ask: Ask) -> Proposal:
-    choices = [
-        Choice(choice)
-        if isinstance(choice, str)
-        else Choice(choice.label, chain.patched(scene, choice))
-        for choice in ask.choices
-    ]
-    question = Question(ask.question, tuple(choices))
+    question = Question(ask.question, tuple(chain.choice(scene, each) for each in ask.choices))
     return Proposal("ask", f"{chain.cause} {ask.cause}".strip(), question=question)

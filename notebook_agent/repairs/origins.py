@@ -149,9 +149,7 @@ def made(scene: Scene, node: ast.expr) -> tuple[Document, ast.expr]:
     return scene.source, node
 
 
-def calls_behind(
-    scene: Scene, node: ast.AST | None, *names: str
-) -> list[tuple[Step, ast.Call]]:
+def calls_behind(scene: Scene, node: ast.AST | None, *names: str) -> list[tuple[Step, ast.Call]]:
     """The calls of these functions that went into a value, newest first."""
     found = [(step, call) for step in feeding(scene, node) for call in step.calls(*names)]
     inside = set(ast.walk(node)) if node else set()

@@ -12,19 +12,19 @@ from .scene import Scene
 
 # An error's name and message, what it means, and what to ask.
 _IN_THE_DATA = (
-    ("MergeError", "not unique|not a .* merge", "The merge's own check found keys that occur more than once.", "Which of the repeated rows is right?"),
-    ("ValueError", "duplicate keys|duplicate labels|must be unique", "Labels that should be unique occur more than once.", "Which of the repeated rows is right?"),
-    ("ValueError", "least populated class|only one class|at least 2 classes|n_splits|n_samples", "There are too few examples for this step.", "Is data missing, or should the rare cases be merged or left out?"),
-    ("ValueError", "unknown categories|previously unseen labels", "The new data has categories that the training data lacks.", "What should they be treated as?"),
-    ("ValueError", "Unknown label type|mix of .* targets|continuous is not supported", "A tool for classes was given continuous values.", "Should this be a regression, or should the values be put into classes?"),
-    ("ValueError", "larger sample than population|do not sum to 1", "The sample that is asked for cannot be drawn.", "Which of its numbers should change?"),
-    ("ValueError", "Length of values|Length mismatch|same length|inconsistent numbers|is (?:shorter|longer) than|same first dimension|same size", "Two things that must pair up have different lengths.", "Cutting or padding one would pair the wrong values. Which are missing?"),
-    ("ValueError", "infinity|math domain error", "A value is infinite, or outside what the function takes.", "Is that value an error in the data, and what should it count as?"),
-    ("ZeroDivisionError|StatisticsError", "", "Something that is divided by is zero or empty.", "Is data missing, or what should the result be in that case?"),
-    ("LinAlgError", "[Ss]ingular", "The equations do not have one solution: some repeat the others.", "Which variable or equation should go?"),
-    ("AmbiguousTimeError|NonExistentTimeError|ValueError", "infer dst|nonexistent time", "A time falls in the hour when the clocks change.", "Which side of the change is it on?"),
-    ("PermissionError", "", "The system refused access to a file.", "Is it open elsewhere, or should another path be used?"),
-    ("HTTPError", "40[134]|410", "The server refused the request, or no longer has that address.", "What is the right address or key?"),
+    ("MergeError", "not unique|not a .* merge", "The merge's own check found keys that " "occur more " "than once.", "Which of the repeated rows is right?"),
+    ("ValueError", "duplicate keys|duplicate " "labels|must be unique", "Labels that should be unique occur more " "than once.", "Which of the repeated rows is right?"),
+    ("ValueError", "least populated class|only one " "class|at least 2 " "classes|n_splits|n_samples", "There are too few examples for this step.", "Is data missing, or should the rare cases " "be merged " "or left out?"),
+    ("ValueError", "unknown categories|previously " "unseen labels", "The new data has categories that " "the training " "data lacks.", "What should they be treated as?"),
+    ("ValueError", "Unknown label type|mix of .* " "targets|continuous is " "not supported", "A tool for classes was given continuous values.", "Should this be a regression, or should the " "values be put " "into classes?"),
+    ("ValueError", "larger sample than population|do " "not sum to 1", "The sample that is asked for " "cannot be drawn.", "Which of its numbers should change?"),
+    ("ValueError", "Length of values|Length mismatch|same " "length|inconsistent " "numbers|is " "(?:shorter|longer) than|same first dimension|same size", "Two things that must pair up have different lengths.", "Cutting or padding one would pair the wrong values. Which " "are missing?"),
+    ("ValueError", "infinity|math domain error", "A value is infinite, or outside what the " "function takes.", "Is that value an error in the data, and " "what should " "it count as?"),
+    ("ZeroDivisionError|StatisticsError", "", "Something that is divided by is " "zero or empty.", "Is data missing, or what should the " "result be in " "that case?"),
+    ("LinAlgError", "[Ss]ingular", "The equations do not have one solution: " "some repeat " "the others.", "Which variable or equation should go?"),
+    ("AmbiguousTimeError|NonExistentTimeError|ValueError", "infer dst|nonexistent time", "A time falls in the hour when the " "clocks change.", "Which side of the change is it on?"),
+    ("PermissionError", "", "The system refused access to a file.", "Is it open elsewhere, or should another " "path be used?"),
+    ("HTTPError", "40[134]|410", "The server refused the request, or no " "longer has " "that address.", "What is the right address or key?"),
 )  # fmt: skip
 
 
@@ -41,9 +41,16 @@ async def deliberate_stop(scene: Scene) -> Findings:
     statement, message = _deliberate(scene), scene.error.message.strip().split("\n")[0][:200]
     said = f": {message.rstrip('.')}." if message else "."
     if isinstance(statement, ast.Raise) or scene.error.name == "SystemExit":
-        yield Ask(f"The code stops here on purpose{said}", "What has to happen before it may go on?")
-    elif scene.error.name == "AssertionError" and (statement or not scene.node or callee(scene.node).startswith("assert")):
-        yield Ask(f"A check in the code failed{said}", "Which is wrong: the data, the code above, or what the check expects?")
+        yield Ask(
+            f"The code stops here on purpose{said}", "What has to happen before it may go on?"
+        )
+    elif scene.error.name == "AssertionError" and (
+        statement or not scene.node or callee(scene.node).startswith("assert")
+    ):
+        yield Ask(
+            f"A check in the code failed{said}",
+            "Which is wrong: the data, the code above, or what the check expects?",
+        )
 
 
 @repair("KeyError", order=5)
@@ -51,7 +58,11 @@ async def environment_variable(scene: Scene) -> Findings:
     """an environment variable that is not set"""
     if isinstance(scene.node, ast.Subscript) and ast.unparse(scene.node.value).endswith("environ"):
         cause = f"The environment variable {shown(scene.error.message.strip(chr(39)))} is not set."
-        yield Ask(cause, "Set it where Jupyter is started, then restart the kernel. Or does it have another name?")
+        yield Ask(
+            cause,
+            "Set it where Jupyter is started, then restart the kernel. Or does it have "
+            "another name?",
+        )
 
 
 @repair("ValueError", "Index contains duplicate entries", order=90)
@@ -63,13 +74,26 @@ async def repeated_pairs(scene: Scene) -> Findings:
     if call and callee(call) == "pivot" and isinstance(call.func, ast.Attribute):
         table = source.operand(call.func.value)
         keys = [source.of(word.value) for word in call.keywords if word.arg in ("index", "columns")]
-        code = f"keys = [k for each in [{', '.join(keys)}] for k in (each if isinstance(each, list) else [each])]\n"
+        code = (
+            f"keys = [k for each in [{', '.join(keys)}] for k in (each if isinstance(each, "
+            "list) else [each])]\n"
+        )
         if await scene.evaluate(f"{code}not {table}.drop_duplicates().duplicated(keys).any()"):
-            doubt = "Rows that are the same in every column are taken to be copies, not separate events."
+            doubt = (
+                "Rows that are the same in every column are taken to be copies, not "
+                "separate events."
+            )
             change = source.replace(call.func.value, f"{table}.drop_duplicates()")
             yield Suggestion("Some rows are exact copies of others.", change, doubt=doubt)
-        for label, how in (("Add them up", "sum"), ("Average them", "mean"), ("Keep the last", "last")):
-            changes = source.rename(call.func, "pivot_table"), source.set_keyword(call, "aggfunc", f'"{how}"')
+        for label, how in (
+            ("Add them up", "sum"),
+            ("Average them", "mean"),
+            ("Keep the last", "last"),
+        ):
+            changes = (
+                source.rename(call.func, "pivot_table"),
+                source.set_keyword(call, "aggfunc", f'"{how}"'),
+            )
             choices.append(Suggestion(cause, *changes, label=label))
     yield Ask(cause, "Is one of them a mistake, or should they be combined?", *choices)
 

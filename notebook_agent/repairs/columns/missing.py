@@ -47,9 +47,9 @@ def _word(label: str) -> re.Pattern[str]:
 
 def _is_named(label: object, message: str) -> bool:
     # Some messages go on to list the labels that are there.
-    message = re.split(r"valid columns|Expected one of|Did you mean", message)[0] + message[-60:] * (
-        "but received" in message
-    )
+    message = re.split(r"valid columns|Expected one of|Did you mean", message)[0] + message[
+        -60:
+    ] * ("but received" in message)
     if isinstance(label, str):
         forms = (repr(label), f"`{label}`", f'"{label}"')
         return any(form in message for form in forms) or message.rstrip("'").endswith(f": {label}")
@@ -76,7 +76,9 @@ async def missing_label(scene: Scene) -> Missing | None:
     inside = {inner for table, _ in tables for inner in ast.walk(table)}
     own = [(source, each) for each in source.walk(ast.Constant, node) if each not in inside]
     key = node.slice if isinstance(node, ast.Subscript) else node
-    steps = feeding(scene, key)[1:] if any(n not in inside for n in source.walk(ast.Name, key)) else []
+    steps = (
+        feeding(scene, key)[1:] if any(n not in inside for n in source.walk(ast.Name, key)) else []
+    )
     fed = [(s.document, n) for s in steps for n in s.nodes if isinstance(n, ast.Constant)]
     fed = [(d, n) for d, n in fed if not isinstance(d.parent(n), ast.Subscript | ast.Dict)]
     for document, constant in (*own, *fed):
@@ -86,7 +88,9 @@ async def missing_label(scene: Scene) -> Missing | None:
         for table, labels in tables:
             if label not in labels.keys:
                 uses = [(document, constant)] if (document, constant) in fed else None
-                return Missing(label, table, labels, uses or _same_use(source, constant, label, root(table)))
+                return Missing(
+                    label, table, labels, uses or _same_use(source, constant, label, root(table))
+                )
     named = re.search(r"name '(\w+)' is not defined", message)
     if named and isinstance(node, ast.Call):
         for _, constant in own:
@@ -95,17 +99,27 @@ async def missing_label(scene: Scene) -> Missing | None:
     return None
 
 
-def _same_use(source: Document, first: ast.expr, label: object, table: str) -> list[tuple[Document, ast.expr]]:
+def _same_use(
+    source: Document, first: ast.expr, label: object, table: str
+) -> list[tuple[Document, ast.expr]]:
     """From the failing statement on, each lookup of this label in the same variable."""
     line = source.statement(first).lineno
     found: list[ast.expr] = [first]
     for node in source.walk(ast.expr):
         if node is first or node.lineno < line or not table:
             continue
-        if isinstance(node, ast.Attribute) and node.attr == label and ast.unparse(node.value) == table:
+        if (
+            isinstance(node, ast.Attribute)
+            and node.attr == label
+            and ast.unparse(node.value) == table
+        ):
             found.append(node)
         elif isinstance(node, ast.Constant) and literal(node.value) == literal(label):
-            outer = next(n for n in source.ancestors(node) if not isinstance(n, ast.Constant | ast.List | ast.Tuple))
+            outer = next(
+                n
+                for n in source.ancestors(node)
+                if not isinstance(n, ast.Constant | ast.List | ast.Tuple)
+            )
             if isinstance(outer, ast.Subscript) and root(outer) == table:
                 found.append(node)
     return [(source, node) for node in found]

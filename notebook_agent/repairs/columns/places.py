@@ -38,7 +38,9 @@ async def several_labels_in_single_brackets(scene: Scene) -> Findings:
         return
     if all(string(part) is not None for part in parts):
         text = ", ".join(map(scene.source.of, parts))
-        yield Suggestion("Several columns go in a list: double brackets.", scene.source.replace(key, f"[{text}]"))
+        yield Suggestion(
+            "Several columns go in a list: double brackets.", scene.source.replace(key, f"[{text}]")
+        )
     else:
         by = "loc" if any(string(n) in labels.names for n in ast.walk(parts[-1])) else "iloc"
         cause = f"A table takes a row and a column together only through `.{by}`."
@@ -53,12 +55,24 @@ async def wrong_axis(scene: Scene) -> Findings:
         call = outer.call
         if call and callee(call) == "apply" and not argument(call, "axis", 1) and receiver(call):
             labels = await labels_of(outer, receiver(call) or call)
-            if labels and labels.kind == "frame" and any(repr(n) in scene.error.message for n in labels.names):
+            if (
+                labels
+                and labels.kind == "frame"
+                and any(repr(n) in scene.error.message for n in labels.names)
+            ):
                 edit = outer.source.change(outer.source.set_keyword(call, "axis", "1"))
                 yield Suggestion("`apply` goes column by column unless it is given `axis=1`.", edit)
-    if isinstance(node, ast.Call) and callee(node) == "drop" and node.args and not argument(node, "axis", 1):
+    if (
+        isinstance(node, ast.Call)
+        and callee(node) == "drop"
+        and node.args
+        and not argument(node, "axis", 1)
+    ):
         wanted = ast.unparse(node.args[0])
-        test = f"w = {wanted}\nset(w if isinstance(w, list) else [w]) <= set({ast.unparse(receiver(node) or node)}.columns)"
+        test = (
+            f"w = {wanted}\nset(w if isinstance(w, list) else [w]) <= "
+            f"set({ast.unparse(receiver(node) or node)}.columns)"
+        )
         if await scene.evaluate(test):
             cause = "`drop` removes rows unless it is told `columns=`."
             yield Suggestion(cause, wrap(source, node.args[0], "columns=")[0])
@@ -67,16 +81,30 @@ async def wrong_axis(scene: Scene) -> Findings:
             if await scene.evaluate(f"{ast.unparse(table)}[{ast.unparse(key)}] is not None"):
                 cause = "`.loc` looks among the rows first, and this is a column."
                 yield Suggestion(cause, source.replace(loc, source.operand(table)))
-        case ast.Subscript(value=table, slice=key) if (await scene.describe(table)).is_a("DataFrame"):
+        case ast.Subscript(value=table, slice=key) if (await scene.describe(table)).is_a(
+            "DataFrame"
+        ):
             text, name = ast.unparse(key), ast.unparse(table)
             if await scene.evaluate(f"isinstance({text}, str) and {text} in {name}.index"):
                 cause = f"{shown(key)} labels a row, and square brackets look among the columns."
                 yield Suggestion(cause, suffix(source, table, ".loc"))
             elif await scene.evaluate(f"import numpy\nnumpy.asarray({text}).dtype.kind == 'i'"):
                 cause = "Square brackets on a table look for a column's name, not for a position."
-                doubt = "" if (await scene.describe(key)).is_a("ndarray") else "This takes the number to be a row's position, not a column's."
-                same = [n for n in source.walk(ast.Subscript, source.statement(node)) if ast.unparse(n.value) == name]
-                yield Suggestion(cause, *(suffix(source, n.value, ".iloc") for n in same if not string(n.slice)), doubt=doubt)
+                doubt = (
+                    ""
+                    if (await scene.describe(key)).is_a("ndarray")
+                    else "This takes the number to be a row's position, not a column's."
+                )
+                same = [
+                    n
+                    for n in source.walk(ast.Subscript, source.statement(node))
+                    if ast.unparse(n.value) == name
+                ]
+                yield Suggestion(
+                    cause,
+                    *(suffix(source, n.value, ".iloc") for n in same if not string(n.slice)),
+                    doubt=doubt,
+                )
 
 
 @repair(ERRORS, MESSAGES, order=49)
@@ -90,7 +118,9 @@ async def moved_to_index(scene: Scene) -> Findings:
         table = table.value
     name = source.operand(table)
     is_lookup = isinstance(node, ast.Subscript | ast.Attribute) and node.value is table
-    plain = is_lookup and (isinstance(node, ast.Attribute) or string(getattr(node, "slice", None)) == label)
+    plain = is_lookup and (
+        isinstance(node, ast.Attribute) or string(getattr(node, "slice", None)) == label
+    )
     if labels.kind == "series" and (label == labels.name or label in labels.levels):
         document, value = made(scene, table)
         cause = f"{shown(table)} is a single column, with {shown(labels.levels[0])} as its index."
@@ -105,12 +135,25 @@ async def moved_to_index(scene: Scene) -> Findings:
     elif label in labels.levels:
         cause = f"{shown(label)} is the index of {shown(table)}, no longer a column."
         if plain and node:
-            level = f".get_level_values({literal_at(source, node, label)})" * (len(labels.levels) > 1)
+            level = f".get_level_values({literal_at(source, node, label)})" * (
+                len(labels.levels) > 1
+            )
             index = f"{name}.index{level}"
             same = [n for n in source.walk(type(node)) if ast.unparse(n) == ast.unparse(node)]
             outer = [source.parent(n) for n in same]
-            simple = all(isinstance(o, ast.Compare) or callee(o) or getattr(o, "attr", "") in ("tolist", "min", "max") for o in outer)
-            text = index if simple else f"{index}.to_series(index={name}.index)" if level else f"{index}.to_series()"
+            simple = all(
+                isinstance(o, ast.Compare)
+                or callee(o)
+                or getattr(o, "attr", "") in ("tolist", "min", "max")
+                for o in outer
+            )
+            text = (
+                index
+                if simple
+                else f"{index}.to_series(index={name}.index)"
+                if level
+                else f"{index}.to_series()"
+            )
             if all(isinstance(getattr(n, "ctx", None), ast.Load) for n in same):
                 yield Suggestion(cause, *(source.replace(n, text) for n in same))
         yield Suggestion(cause, suffix(source, table, ".reset_index()"))
@@ -123,7 +166,12 @@ async def label_one_level_down(scene: Scene) -> Findings:
         return
     node, labels, table = scene.node, missing.labels, ast.unparse(missing.table)
     pairs = [key for key in labels.keys if isinstance(key, list)]
-    found = [k for k in pairs if label in k or fold(label) in (fold("".join(map(str, k))), fold("".join(map(str, k[::-1]))))]
+    found = [
+        k
+        for k in pairs
+        if label in k
+        or fold(label) in (fold("".join(map(str, k))), fold("".join(map(str, k[::-1]))))
+    ]
     if len(found) == 1:
         cause = f"The columns have two levels, so this one is {shown(literal(tuple(found[0])))}."
         yield Suggestion(cause, *missing.instead(tuple(found[0])))
@@ -134,13 +182,23 @@ async def label_one_level_down(scene: Scene) -> Findings:
             cause = f"{shown(label)} is one level down, under {shown(outer[0])}."
             yield Suggestion(cause, suffix(scene.source, node.value, step))
     for step, call in calls_behind(scene, missing.table, "DataFrame"):
-        if labels.kind != "frame" or len(call.args) != 1 or not isinstance(call.func, ast.Attribute):
+        if (
+            labels.kind != "frame"
+            or len(call.args) != 1
+            or not isinstance(call.func, ast.Attribute)
+        ):
             continue
         code = f"import pandas\nlist(pandas.json_normalize({ast.unparse(call.args[0])}))"
-        flat = [n for n in await scene.evaluate(code) or () if fold(label) in (fold(n), fold(n.split(".")[-1]))]
+        flat = [
+            n
+            for n in await scene.evaluate(code) or ()
+            if fold(label) in (fold(n), fold(n.split(".")[-1]))
+        ]
         if len(flat) == 1:
             edit = step.document.change(step.document.rename(call.func, "json_normalize"))
-            cause = f"{shown(label)} is nested inside the records, which `DataFrame` does not unpack."
+            cause = (
+                f"{shown(label)} is nested inside the records, which `DataFrame` does not unpack."
+            )
             yield Suggestion(cause, edit, *missing.instead(flat[0]))
 
 
@@ -153,7 +211,9 @@ async def left_out_earlier(scene: Scene) -> Findings:
     for step in feeding(scene, missing.table):
         document = step.document
         match step.statement:
-            case ast.Assign(targets=[ast.Attribute(attr=name, value=ast.Name() as owner) as target]) if name == label:
+            case ast.Assign(
+                targets=[ast.Attribute(attr=name, value=ast.Name() as owner) as target]
+            ) if name == label:
                 edit = document.change(document.replace(target, f"{owner.id}[{literal(label)}]"))
                 cause = f"Assigning to {shown(target)} sets an attribute, and makes no column."
                 yield Suggestion(cause, edit, prepare=f"vars({owner.id}).pop({label!r}, None)")
@@ -169,7 +229,9 @@ async def left_out_earlier(scene: Scene) -> Findings:
             end = document.span(node.elts[-1])[1]
             edit = document.change(Change(end, end, f", {literal(label)}"))
             cause = f"{shown(label)} is not among the columns that {document.title} keeps."
-            doubt = f"Everything that uses the table from {document.title} now sees one more column."
+            doubt = (
+                f"Everything that uses the table from {document.title} now sees one more column."
+            )
             yield Suggestion(cause, edit, doubt=doubt)
         for call in step.calls("drop", "get_dummies") if step is not feeding(scene)[0] else ():
             given = argument(call, "columns") or argument(call, "labels", 0)
@@ -177,11 +239,15 @@ async def left_out_earlier(scene: Scene) -> Findings:
                 continue
             kept = [string(n) for n in getattr(given, "elts", ()) if string(n) != label]
             cause = f"{shown(label)} is dropped in {document.title}, but is still needed."
-            doubt = f"If {shown(label)} was dropped on purpose, this code should use another column."
+            doubt = (
+                f"If {shown(label)} was dropped on purpose, this code should use another column."
+            )
             if kept or isinstance(document.parent(call), ast.Expr):
                 change = document.replace(given, literal(kept))
             else:
-                change = Change(document.span(receiver(call) or call)[1], document.span(call)[1], ".copy()")
+                change = Change(
+                    document.span(receiver(call) or call)[1], document.span(call)[1], ".copy()"
+                )
             yield Suggestion(cause, document.change(change), doubt=doubt)
 
 
@@ -191,7 +257,9 @@ async def merge_keys_named_differently(scene: Scene) -> Findings:
     call, source = scene.call, scene.source
     if not call or callee(call) != "merge" or (key := string(on := argument(call, "on"))) is None:
         return
-    sides = [ast.unparse(s) for s in (receiver(call), *call.args) if s and await labels_of(scene, s)][:2]
+    sides = [
+        ast.unparse(s) for s in (receiver(call), *call.args) if s and await labels_of(scene, s)
+    ][:2]
     has = [bool(await scene.evaluate(f"key in {side}", key=key)) for side in sides]
     if sorted(has) != [False, True] or on is None:
         return
@@ -201,8 +269,12 @@ async def merge_keys_named_differently(scene: Scene) -> Findings:
     fits = [c for c in shares if fold(c) == fold(key)] or [c for c in shares if shares[c] >= 0.5]
     if len(fits) == 1:
         names = [literal(key if present else fits[0]) for present in has]
-        cause = f"The key is {shown(key)} in {shown(known)}, but {shown(fits[0])} in {shown(other)}."
-        doubt = f"{shown(fits[0])} was chosen because its values match." * (fold(fits[0]) != fold(key))
+        cause = (
+            f"The key is {shown(key)} in {shown(known)}, but {shown(fits[0])} in {shown(other)}."
+        )
+        doubt = f"{shown(fits[0])} was chosen because its values match." * (
+            fold(fits[0]) != fold(key)
+        )
         change = source.replace(source.parent(on) or on, f"left_on={names[0]}, right_on={names[1]}")
         yield Suggestion(cause, change, doubt=doubt)
 
@@ -211,7 +283,12 @@ async def merge_keys_named_differently(scene: Scene) -> Findings:
 async def join_for_merge(scene: Scene) -> Findings:
     """`join`, which matches on the other table's index"""
     call, source = scene.call, scene.source
-    if not call or callee(call) != "join" or not call.args or not isinstance(call.func, ast.Attribute):
+    if (
+        not call
+        or callee(call) != "join"
+        or not call.args
+        or not isinstance(call.func, ast.Attribute)
+    ):
         return
     left, right = await labels_of(scene, call.func.value), await labels_of(scene, call.args[0])
     shared = [name for name in left.names if name in right.names] if left and right else []
@@ -225,7 +302,11 @@ async def join_for_merge(scene: Scene) -> Findings:
         yield Suggestion(cause, source.rename(call.func, "merge"), *changes, doubt=doubt)
 
 
-@repair("TypeError|AttributeError|ValueError", r"\b(?:method|function)\b|'(?:int|tuple|bool|Index)' object", order=43)
+@repair(
+    "TypeError|AttributeError|ValueError",
+    r"\b(?:method|function)\b|'(?:int|tuple|bool|Index)' object",
+    order=43,
+)
 async def column_named_like_a_method(scene: Scene) -> Findings:
     """a column hidden by an attribute of the same name"""
     for step in feeding(scene)[:4]:
@@ -234,22 +315,32 @@ async def column_named_like_a_method(scene: Scene) -> Findings:
             if getattr(document.parent(node), "func", None) is node:
                 continue
             table = ast.unparse(node.value)
-            if await scene.evaluate(f"name in {table}.keys() and hasattr(type({table}), name)", name=node.attr):
+            if await scene.evaluate(
+                f"name in {table}.keys() and hasattr(type({table}), name)", name=node.attr
+            ):
                 text = f"{document.operand(node.value)}[{literal_at(document, node, node.attr)}]"
                 changes.append(document.replace(node, text))
-                cause = f"{shown(node)} is pandas' own {shown(node.attr)}, not the column of that name."
+                cause = (
+                    f"{shown(node)} is pandas' own {shown(node.attr)}, not the column of that name."
+                )
         if changes:
             yield Suggestion(cause, document.change(*changes))
 
 
-@repair("TypeError|AttributeError", r"(?:string|tuple) indices must be|'(?:str|tuple)' object has no attr", order=48)
+@repair(
+    "TypeError|AttributeError",
+    r"(?:string|tuple) indices must be|'(?:str|tuple)' object has no attr",
+    order=48,
+)
 async def looping_over_the_wrong_part(scene: Scene) -> Findings:
     """a loop over labels where rows or values were meant"""
     node = scene.node
     if not isinstance(node, ast.Subscript | ast.Attribute) or not isinstance(node.value, ast.Name):
         return
     source, name = scene.source, node.value.id
-    loops: list[ast.For | ast.comprehension] = [n for n in source.ancestors(node) if isinstance(n, ast.For)]
+    loops: list[ast.For | ast.comprehension] = [
+        n for n in source.ancestors(node) if isinstance(n, ast.For)
+    ]
     loops += [g for n in source.ancestors(node) for g in getattr(n, "generators", ())]
     for loop in (loop for loop in loops if ast.unparse(loop.target) == name):
         items, text = await scene.describe(loop.iter), ast.unparse(loop.iter)
@@ -261,12 +352,18 @@ async def looping_over_the_wrong_part(scene: Scene) -> Findings:
             cause = f"{shown(callee(loop.iter))} gives pairs, and the second part was meant."
             yield Suggestion(cause, source.replace(loop.target, f"_, {name}"))
         elif callee(loop.iter) == "itertuples" and isinstance(node, ast.Subscript):
-            uses = [n for n in source.walk(ast.Subscript) if ast.unparse(n.value) == name and string(n.slice)]
+            uses = [
+                n
+                for n in source.walk(ast.Subscript)
+                if ast.unparse(n.value) == name and string(n.slice)
+            ]
             changes = (source.replace(n, f"{name}.{string(n.slice)}") for n in uses)
             yield Suggestion("`itertuples` gives its fields as attributes.", *changes)
         elif items.is_a("dict"):
             cause = "A loop over a dictionary gives its keys."
-            lists = await scene.evaluate(f"[k for k, v in {text}.items() if isinstance(v, list)]") or []
+            lists = (
+                await scene.evaluate(f"[k for k, v in {text}.items() if isinstance(v, list)]") or []
+            )
             if await scene.evaluate(f"all(isinstance(v, dict) for v in {text}.values())"):
                 yield Suggestion(cause, suffix(source, loop.iter, ".values()"))
             elif len(lists) == 1:

@@ -46,13 +46,25 @@ async def renamed_earlier(scene: Scene) -> Findings:
             elif new == label and old in names and given and not argument(call, "columns"):
                 cause = "Without `columns=`, `rename` looks for these names among the rows."
                 named = document.parent(given)
-                change = document.rename(named, "columns") if isinstance(named, ast.keyword) else None
-                yield Suggestion(cause, document.change(change or wrap(document, given, "columns=")[0]))
-            elif new == label and given and len((found := near(str(old), missing.labels.names)).names) == 1:
+                change = (
+                    document.rename(named, "columns") if isinstance(named, ast.keyword) else None
+                )
+                yield Suggestion(
+                    cause, document.change(change or wrap(document, given, "columns=")[0])
+                )
+            elif (
+                new == label
+                and given
+                and len((found := near(str(old), missing.labels.names)).names) == 1
+            ):
                 keys = [n for n in document.walk(ast.Constant, given) if n.value == old]
-                edit = document.change(*(document.replace(k, literal(found.names[0])) for k in keys[:1]))
+                edit = document.change(
+                    *(document.replace(k, literal(found.names[0])) for k in keys[:1])
+                )
                 cause = f"`rename` found no column {shown(old)}: it is {shown(found.names[0])}."
-                yield Suggestion(cause, edit, doubt="" if found.sure else f"{cause[:-1]}, or so it seems.")
+                yield Suggestion(
+                    cause, edit, doubt="" if found.sure else f"{cause[:-1]}, or so it seems."
+                )
 
 
 @repair(ERRORS, MESSAGES, order=46)
@@ -70,7 +82,9 @@ async def label_written_otherwise(scene: Scene) -> Findings:
     if len(same) == 1 and same[0].startswith(("\ufeff", "ï»¿")):
         for step, call in calls_behind(scene, missing.table, "open", "read_csv"):
             edit = step.document.change(step.document.set_keyword(call, "encoding", '"utf-8-sig"'))
-            yield Suggestion("The file starts with a byte order mark, which joined the first label.", edit)
+            yield Suggestion(
+                "The file starts with a byte order mark, which joined the first label.", edit
+            )
     padded = [name for name in missing.labels.names if name != name.strip()]
     spelt = {node.value for each in scene.documents for node in each.walk(ast.Constant)}
     if padded and same and not spelt & set(padded) and missing.labels.kind == "frame":
@@ -78,7 +92,9 @@ async def label_written_otherwise(scene: Scene) -> Findings:
         for step in (step for step in feeding(scene, missing.table)[1:] if step.name):
             if any(callee(node).startswith("read_") for node in step.nodes):
                 code = f"{step.name}.columns = {step.name}.columns.str.strip()"
-                yield Suggestion(cause, step.document.change(after(step.document, step.statement, code)))
+                yield Suggestion(
+                    cause, step.document.change(after(step.document, step.statement, code))
+                )
     for finding in _respelt(missing, Near(same, len(same) == 1)):
         yield finding
 
@@ -96,10 +112,22 @@ async def suffixed_by_merge(scene: Scene) -> Findings:
             continue
         assert isinstance(call.func, ast.Attribute | ast.Name)
         is_method = isinstance(call.func, ast.Attribute) and await labels_of(scene, call.func.value)
-        sides = [call.func.value, *call.args] if is_method and isinstance(call.func, ast.Attribute) else call.args
-        cause = f"Both tables in {step.document.title} have {shown(missing.label)}, so the merge made {listed(both)}."
-        labels = [f"{shown(name)}, from {shown(side)}" for name, side in zip(both, sides, strict=False)]
-        choices = [Suggestion(cause, *missing.instead(n), label=text) for n, text in zip(both, labels, strict=False)]
+        sides = (
+            [call.func.value, *call.args]
+            if is_method and isinstance(call.func, ast.Attribute)
+            else call.args
+        )
+        cause = (
+            f"Both tables in {step.document.title} have {shown(missing.label)}, so the merge "
+            f"made {listed(both)}."
+        )
+        labels = [
+            f"{shown(name)}, from {shown(side)}" for name, side in zip(both, sides, strict=False)
+        ]
+        choices = [
+            Suggestion(cause, *missing.instead(n), label=text)
+            for n, text in zip(both, labels, strict=False)
+        ]
         table = ast.unparse(missing.table).split(".groupby(")[0].removesuffix(".loc")
         if await scene.evaluate(f"{table}[a].equals({table}[b])", a=both[0], b=both[1]):
             yield choices[0]
@@ -131,8 +159,13 @@ async def key_in_data_written_otherwise(scene: Scene) -> Findings:
         return
     source, keys = scene.source, labels.keys
     for kind in (str, int):
-        if type(key) is not kind and any(type(k) is kind and str(k) == str(key).strip() for k in keys):
-            cause = f"The keys of {shown(node.value)} are {'text' if kind is str else 'numbers'}, and this one is not."
+        if type(key) is not kind and any(
+            type(k) is kind and str(k) == str(key).strip() for k in keys
+        ):
+            cause = (
+                f"The keys of {shown(node.value)} are {'text' if kind is str else 'numbers'}, "
+                "and this one is not."
+            )
             yield Suggestion(cause, *wrap(source, node.slice, f"{kind.__name__}("))
     if isinstance(key, str):
         for method in ("", "lower", "upper", "title", "capitalize"):
@@ -148,7 +181,11 @@ async def key_in_data_written_otherwise(scene: Scene) -> Findings:
 async def names_in_a_query(scene: Scene) -> Findings:
     """a variable, a word or a column with spaces inside `query`"""
     call, source = scene.call, scene.source
-    if not call or callee(call) not in ("query", "eval") or not isinstance(call.func, ast.Attribute):
+    if (
+        not call
+        or callee(call) not in ("query", "eval")
+        or not isinstance(call.func, ast.Attribute)
+    ):
         return
     labels, text = await labels_of(scene, call.func.value), source.of(call.args[0])
     name, table = scene.match[1], ast.unparse(call.func.value)

@@ -15,13 +15,19 @@ from ..tables import texts_of
 from . import numerals
 
 
-@repair("TypeError|_?UFunc\\w+|Arrow\\w+", r"concatenate str|str instance|'str'|must be str|ufunc 'add'|'r?add'", order=61)
+@repair(
+    "TypeError|_?UFunc\\w+|Arrow\\w+",
+    r"concatenate str|str instance|'str'|must be str|ufunc 'add'|'r?add'",
+    order=61,
+)
 async def number_joined_to_text(scene: Scene) -> Findings:
     """a number joined to text"""
     node, source = scene.node, scene.source
     cause = "Only text can be joined to text."
     if isinstance(node, ast.Call) and callee(node) in ("join", "write") and len(node.args) == 1:
-        yield Suggestion(cause, *wrap(source, node.args[0], "map(str, " if callee(node) == "join" else "str("))
+        yield Suggestion(
+            cause, *wrap(source, node.args[0], "map(str, " if callee(node) == "join" else "str(")
+        )
     if not isinstance(node, ast.BinOp) or not isinstance(node.op, ast.Add):
         return
     while isinstance(outer := source.parent(node), ast.BinOp) and isinstance(outer.op, ast.Add):
@@ -42,25 +48,47 @@ async def number_joined_to_text(scene: Scene) -> Findings:
         elif value.is_a("Series") and re.match("u?int|float", value.dtype):
             changes.append(suffix(source, part, ".astype(str)"))
             doubt = "Numbers become text as they are, with no leading zeros and any `.0` kept."
-        doubt = "Two numbers side by side are joined as text, not added." if last and is_number else doubt
+        doubt = (
+            "Two numbers side by side are joined as text, not added."
+            if last and is_number
+            else doubt
+        )
         last = is_number
     if changes:
         yield Suggestion(cause, *changes, doubt=doubt)
 
 
-@repair("TypeError|IndexError|ValueError", r"float\d*'? (?:object )?cannot be interpreted|indices must be int|only integers|non-int of type '[\w.]*float|must be of integer|non-integer key|must be an integer|positional indexing", order=50)
+@repair(
+    "TypeError|IndexError|ValueError",
+    r"float\d*'? (?:object )?cannot be interpreted|indices must be int|only integers"
+    r"|non-int of type '[\w.]*float|must be of integer|non-integer key|must be an integer"
+    r"|positional indexing",
+    order=50,
+)
 async def fraction_as_a_count(scene: Scene) -> Findings:
     """a float used as a count or a position"""
     node, source = scene.node, scene.source
     match node:
         case ast.Subscript(slice=key):
-            parts = [n for n in ast.walk(key) if source.parent(n) is node or isinstance(source.parent(n), ast.Slice | ast.Tuple)]
+            parts = [
+                n
+                for n in ast.walk(key)
+                if source.parent(n) is node or isinstance(source.parent(n), ast.Slice | ast.Tuple)
+            ]
         case ast.Call():
-            parts = [n for a in (*node.args, *(w.value for w in node.keywords)) for n in getattr(a, "elts", [a])]
+            parts = [
+                n
+                for a in (*node.args, *(w.value for w in node.keywords))
+                for n in getattr(a, "elts", [a])
+            ]
             parts = parts[2:] if callee(node) == "linspace" else parts
         case ast.BinOp(left=left, right=right):
             parts = [left, right]
-            lists = [part for part in parts if (await scene.describe(part)).is_a("list") and not isinstance(part, ast.List)]
+            lists = [
+                part
+                for part in parts
+                if (await scene.describe(part)).is_a("list") and not isinstance(part, ast.List)
+            ]
             if lists:
                 return
         case _:
@@ -77,17 +105,34 @@ async def fraction_as_a_count(scene: Scene) -> Findings:
         if isinstance(origin, ast.Constant) and number % 1 and callee(node) == "range":
             numpy, imported = library(scene, "numpy")
             assert isinstance(node, ast.Call)
-            yield Suggestion("`range` takes whole numbers only.", imported, source.replace(node.func, f"{numpy}.arange"))
+            yield Suggestion(
+                "`range` takes whole numbers only.",
+                imported,
+                source.replace(node.func, f"{numpy}.arange"),
+            )
             return
         if number % 1 or scene.callers:
-            doubt = f"{shown(part)} is {number:g} here, and any fraction is rounded down. It may need rounding up."
-        if isinstance(origin, ast.BinOp) and isinstance(origin.op, ast.Div) and (await scene.describe(f"{document.operand(origin.left)} // {document.operand(origin.right)}")).is_a("int", "integer"):
+            doubt = (
+                f"{shown(part)} is {number:g} here, and any fraction is rounded down. It may "
+                "need rounding up."
+            )
+        if (
+            isinstance(origin, ast.BinOp)
+            and isinstance(origin.op, ast.Div)
+            and (
+                await scene.describe(
+                    f"{document.operand(origin.left)} // {document.operand(origin.right)}"
+                )
+            ).is_a("int", "integer")
+        ):
             at = document.text.index("/", document.span(origin.left)[1])
             edits.append(document.change(Change(at, at, "/")))
         else:
             edits.append(document.change(*wrap(document, origin, "int(")))
     if edits:
-        yield Suggestion("A count or a position must be an integer, and this is a float.", *edits, doubt=doubt)
+        yield Suggestion(
+            "A count or a position must be an integer, and this is a float.", *edits, doubt=doubt
+        )
 
 
 @repair("TypeError", r"'list'|multiply sequence|scalar index|list indices", order=52)
@@ -96,7 +141,9 @@ async def list_used_as_an_array(scene: Scene) -> Findings:
     match scene.node:
         case ast.BinOp(left=left, right=right) | ast.Compare(left=left, comparators=[right]):
             parts = [left, right]
-        case ast.Subscript(value=items, slice=key) if isinstance(key, ast.Tuple) or (await scene.describe(key)).is_a("ndarray", "list", "Series"):
+        case ast.Subscript(value=items, slice=key) if isinstance(key, ast.Tuple) or (
+            await scene.describe(key)
+        ).is_a("ndarray", "list", "Series"):
             parts = [items]
         case _:
             return
@@ -105,19 +152,36 @@ async def list_used_as_an_array(scene: Scene) -> Findings:
         # `2 * items` has already repeated the list, so it is `items` that must be an array.
         inner = [n for n in source.walk(ast.Name, part) if isinstance(part, ast.BinOp)] or [part]
         lists = [n for n in inner if (await scene.describe(n)).is_a("list", "range", "tuple")]
-        numeric = [await scene.evaluate(f"import numpy\nnumpy.array({ast.unparse(n)}).dtype.kind in 'if'") for n in lists]
+        numeric = [
+            await scene.evaluate(f"import numpy\nnumpy.array({ast.unparse(n)}).dtype.kind in 'if'")
+            for n in lists
+        ]
         if lists and (all(numeric) or isinstance(scene.node, ast.Subscript)):
             changes = [change for each in lists for change in wrap(source, each, f"{numpy}.array(")]
             repeated = isinstance(made(scene, part)[1], ast.BinOp) and isinstance(part, ast.Name)
-            doubt = f"{shown(part)} was made with `+` or `*`, which join or repeat lists." * repeated
-            yield Suggestion("A list does not work item by item, and an array does.", imported, *changes, doubt=doubt)
+            doubt = (
+                f"{shown(part)} was made with `+` or `*`, which join or repeat lists." * repeated
+            )
+            yield Suggestion(
+                "A list does not work item by item, and an array does.",
+                imported,
+                *changes,
+                doubt=doubt,
+            )
 
 
-@repair("TypeError", r"cannot convert the series|not 'Series'|not Series|(?:size|length)-1 arrays|0-dimensional arrays|Series.__format__|ndarray.__format__|not list|__round__", order=50)
+@repair(
+    "TypeError",
+    r"cannot convert the series|not 'Series'|not Series|(?:size|length)-1 arrays"
+    r"|0-dimensional arrays|Series.__format__|ndarray.__format__|not list|__round__",
+    order=50,
+)
 async def function_of_one_number(scene: Scene) -> Findings:
     """a function of one number given a whole column"""
     call, source = scene.call, scene.source
-    values = call.args[:1] if call else [n.value for n in source.walk(ast.FormattedValue, scene.node)]
+    values = (
+        call.args[:1] if call else [n.value for n in source.walk(ast.FormattedValue, scene.node)]
+    )
     for given in values:
         value = await scene.describe(given)
         if not value.shape:
@@ -126,14 +190,28 @@ async def function_of_one_number(scene: Scene) -> Findings:
         if set(value.shape) == {1} and not value.is_a("list"):
             yield Suggestion(cause, suffix(source, given, ".item()"))
         elif call and callee(call) in ("int", "float") and not value.is_a("list"):
-            yield Suggestion(cause, source.replace(call, f"{source.operand(given)}.astype({callee(call)})"))
-        elif call and (callee(call) == "round" or await scene.evaluate(f"{ast.unparse(call.func)}.__module__ == 'math'")):
+            yield Suggestion(
+                cause, source.replace(call, f"{source.operand(given)}.astype({callee(call)})")
+            )
+        elif call and (
+            callee(call) == "round"
+            or await scene.evaluate(f"{ast.unparse(call.func)}.__module__ == 'math'")
+        ):
             numpy, imported = library(scene, "numpy")
             statement = source.statement(call)
             same = [c for c in source.walk(ast.Call, statement) if root(c) == "math" or c is call]
-            names = {"asin": "arcsin", "acos": "arccos", "atan": "arctan", "atan2": "arctan2", "pow": "power"}
+            names = {
+                "asin": "arcsin",
+                "acos": "arccos",
+                "atan": "arctan",
+                "atan2": "arctan2",
+                "pow": "power",
+            }
             if all(callee(c) != "log" or len(c.args) == 1 for c in same):
-                changes = [source.replace(c.func, f"{numpy}.{names.get(callee(c), callee(c))}") for c in same]
+                changes = [
+                    source.replace(c.func, f"{numpy}.{names.get(callee(c), callee(c))}")
+                    for c in same
+                ]
                 yield Suggestion(cause, imported, *changes)
 
 
@@ -141,9 +219,16 @@ async def function_of_one_number(scene: Scene) -> Findings:
 async def caret_for_power(scene: Scene) -> Findings:
     """`^` used for a power"""
     source = scene.source
-    marks = [source.text.index("^", source.span(n.left)[1]) for n in source.walk(ast.BinOp) if isinstance(n.op, ast.BitXor)]
+    marks = [
+        source.text.index("^", source.span(n.left)[1])
+        for n in source.walk(ast.BinOp)
+        if isinstance(n.op, ast.BitXor)
+    ]
     if marks:
-        yield Suggestion("In Python a power is `**`: `^` works on bits.", *(Change(at, at + 1, "**") for at in marks))
+        yield Suggestion(
+            "In Python a power is `**`: `^` works on bits.",
+            *(Change(at, at + 1, "**") for at in marks),
+        )
 
 
 @repair("_?UFunc\\w+|TypeError", r"Cannot cast ufunc '\w+' output")
@@ -152,8 +237,12 @@ async def integers_changed_in_place(scene: Scene) -> Findings:
     if isinstance(node := scene.node, ast.AugAssign):
         source, name = scene.source, root(node.target)
         line = source.insert_before(node, f"{name} = {name}.astype(float)")
-        doubt = f"{shown(name)} is now a new array, so the caller's is not changed." * bool(scene.callers)
-        yield Suggestion(f"{shown(name)} holds integers, and the result has fractions.", line, doubt=doubt)
+        doubt = f"{shown(name)} is now a new array, so the caller's is not changed." * bool(
+            scene.callers
+        )
+        yield Suggestion(
+            f"{shown(name)} holds integers, and the result has fractions.", line, doubt=doubt
+        )
 
 
 @repair("TypeError", r"Object of type (\w+) is not JSON serializable|keys must be str.*not (\w+)")
@@ -168,13 +257,22 @@ async def not_a_json_type(scene: Scene) -> Findings:
         text = f"{{{key}: value for key, value in {source.operand(call.args[0])}.items()}}"
         yield Suggestion(cause, source.replace(call.args[0], text))
         return
-    options = {r"u?int\d+|float\d+|bool_?|ndarray": "value.tolist()", "Timestamp|datetime|date": "value.isoformat()", "set": "sorted(value)", "Series": "value.to_dict()"}
+    options = {
+        r"u?int\d+|float\d+|bool_?|ndarray": "value.tolist()",
+        "Timestamp|datetime|date": "value.isoformat()",
+        "set": "sorted(value)",
+        "Series": "value.to_dict()",
+    }
     for pattern, code in options.items():
         if re.fullmatch(pattern, kind):
             yield Suggestion(cause, source.set_keyword(call, "default", f"lambda value: {code}"))
 
 
-@repair("TypeError", r"bytes-like object|string pattern on a bytes|must be str, not bytes|must be bytes|bytes first arg|argument must be bytes")
+@repair(
+    "TypeError",
+    r"bytes-like object|string pattern on a bytes|must be str, not bytes|must be bytes"
+    r"|bytes first arg|argument must be bytes",
+)
 async def bytes_for_text(scene: Scene) -> Findings:
     """bytes where text is expected, or the reverse"""
     pickles = scene.call is not None and root(scene.call) in ("pickle", "joblib", "np", "tomllib")
@@ -183,12 +281,23 @@ async def bytes_for_text(scene: Scene) -> Findings:
         new = mode.replace("b", "") if "b" in mode else f"{mode}b" if pickles else mode
         if new != mode and root(call) == "open":
             given, document = argument(call, "mode", 1), step.document
-            change = document.replace(given, literal(new)) if given else document.add_argument(call, literal(new))
-            yield Suggestion(f"The file is opened for {'bytes' if 'b' in mode else 'text'}, which does not suit this.", document.change(change))
+            change = (
+                document.replace(given, literal(new))
+                if given
+                else document.add_argument(call, literal(new))
+            )
+            yield Suggestion(
+                f"The file is opened for {'bytes' if 'b' in mode else 'text'}, which does "
+                "not suit this.",
+                document.change(change),
+            )
     for part in (receiver(scene.call), *scene.call.args) if scene.call else ():
         if part and (await scene.describe(part)).is_a("bytes"):
             document, origin = made(scene, part)
-            yield Suggestion(f"{shown(part)} is bytes, not text.", document.change(suffix(document, origin, ".decode()")))
+            yield Suggestion(
+                f"{shown(part)} is bytes, not text.",
+                document.change(suffix(document, origin, ".decode()")),
+            )
 
 
 @repair("TypeError|ValueError", r"new category \((.*)\)", order=50)
@@ -196,35 +305,73 @@ async def new_category(scene: Scene) -> Findings:
     """a value that is not among a column's categories"""
     if scene.call and callee(scene.call) == "fillna" and (column := receiver(scene.call)):
         added = f".cat.add_categories({scene.source.of(scene.call.args[0])})"
-        yield Suggestion(f"{shown(scene.match[1])} is not yet one of the categories.", suffix(scene.source, column, added))
+        yield Suggestion(
+            f"{shown(scene.match[1])} is not yet one of the categories.",
+            suffix(scene.source, column, added),
+        )
 
 
-@repair("TypeError|ValueError|AttributeError", r"ufunc|numpy dtype of object|dtype object|dtype\('O'\)", order=63)
+@repair(
+    "TypeError|ValueError|AttributeError",
+    r"ufunc|numpy dtype of object|dtype object|dtype\('O'\)",
+    order=63,
+)
 async def numbers_held_as_objects(scene: Scene) -> Findings:
     """numbers in an array of Python objects"""
     call, source = scene.call, scene.source
     if call and callee(call) == "isnan" and isinstance(call.func, ast.Attribute):
         pandas, imported = library(scene, "pandas")
-        yield Suggestion("`isnan` takes only numbers, and `isna` takes anything.", imported, source.replace(call.func, f"{pandas}.isna"))
+        yield Suggestion(
+            "`isnan` takes only numbers, and `isna` takes anything.",
+            imported,
+            source.replace(call.func, f"{pandas}.isna"),
+        )
     for given in call.args if call else ():
         test = f"import numpy\nv = numpy.asarray({ast.unparse(given)})\n"
-        test += "v.dtype == object and all(isinstance(x, (int, float, numpy.number, numpy.bool_)) for x in v.flat)"
+        test += (
+            "v.dtype == object and all(isinstance(x, (int, float, numpy.number, numpy.bool_)) "
+            "for x in v.flat)"
+        )
         if await scene.evaluate(test):
-            yield Suggestion(f"{shown(given)} holds its numbers as general objects.", suffix(source, given, ".astype(float)"))
+            yield Suggestion(
+                f"{shown(given)} holds its numbers as general objects.",
+                suffix(source, given, ".astype(float)"),
+            )
 
 
 @repair("ValueError", r"could not convert string to float|numpy dtype of object", order=64)
 async def categories_in_a_model(scene: Scene) -> Findings:
     """columns of categories given to a model"""
-    if not scene.call or callee(scene.call) not in ("fit", "fit_transform", "OLS", "Logit", "cross_val_score"):
+    if not scene.call or callee(scene.call) not in (
+        "fit",
+        "fit_transform",
+        "OLS",
+        "Logit",
+        "cross_val_score",
+    ):
         return
     for step in reversed(feeding(scene)[1:]):
         picks = isinstance(step.value, ast.Subscript) or callee(step.value) == "drop"
         code = f"{{c: {step.name}[c].nunique() / len({step.name}) for c in {step.name}.select_dtypes(exclude=['number', 'bool'])}}"
         shares = await scene.evaluate(code) if step.name and picks else None
-        if shares and max(shares.values()) < 0.9 and step.value and "[[" in ast.unparse(step.value).replace(".drop(", "[["):
+        if (
+            shares
+            and max(shares.values()) < 0.9
+            and step.value
+            and "[[" in ast.unparse(step.value).replace(".drop(", "[[")
+        ):
             document = step.document
             pandas, imported = library(scene, "pandas", document)
             cause = f"{listed(shares)} holds categories as text, and the model takes only numbers."
-            doubt = "Each category becomes a column of its own. New data must be encoded in the same way."
-            yield Suggestion(cause, imported, document.change(*wrap(document, step.value, f"{pandas}.get_dummies(", ", dtype=float)")), doubt=doubt)
+            doubt = (
+                "Each category becomes a column of its own. New data must be encoded in "
+                "the same way."
+            )
+            yield Suggestion(
+                cause,
+                imported,
+                document.change(
+                    *wrap(document, step.value, f"{pandas}.get_dummies(", ", dtype=float)")
+                ),
+                doubt=doubt,
+            )

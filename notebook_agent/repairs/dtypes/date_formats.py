@@ -14,8 +14,12 @@ _TIME = re.compile(
     r"(?P<half> ?[AaPp][Mm])?(?P<zone> ?(?:Z|[-+]\d\d:?\d\d))?$"
 )
 _BLANKS = {"", "-", "?", "na", "n/a", "nan", "nat", "none", "null", "unknown", "missing"}
-_DAY_FIRST = re.compile(r"day[- ]first|d{1,2}[/.-]m{1,2}[/.-]y|day/month|\b(?:UK|British|European)\b", re.I)
-_MONTH_FIRST = re.compile(r"(?i:month[- ]first|m{1,2}[/.-]d{1,2}[/.-]y|month/day)|\b(?:US|American)\b")
+_DAY_FIRST = re.compile(
+    r"day[- ]first|d{1,2}[/.-]m{1,2}[/.-]y|day/month|\b(?:UK|British|European)\b", re.I
+)
+_MONTH_FIRST = re.compile(
+    r"(?i:month[- ]first|m{1,2}[/.-]d{1,2}[/.-]y|month/day)|\b(?:US|American)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,9 @@ def read(values: Sequence[str]) -> Dates | None:
     if 2 * len(unreadable) >= len(values) - len(blanks):
         return None
     first, last = (tuple(dict.fromkeys(best[end] for best in chosen)) for end in (0, -1))
-    swaps = any(parse(text, first) != parse(text, last) for text in values) if first != last else False
+    swaps = (
+        any(parse(text, first) != parse(text, last) for text in values) if first != last else False
+    )
     return Dates(first, last if swaps else (), blanks, tuple(unreadable))
 
 
@@ -65,12 +71,18 @@ def _formats(text: str) -> tuple[str, ...]:
     clock = ""
     if time := _TIME.search(text):
         text, half, zone = text[: time.start()], time["half"] or "", time["zone"] or ""
-        clock = (time["join"] or "") + ("%I:%M" if half else "%H:%M") + ":%S" * bool(time["seconds"])
-        clock += ".%f" * bool(time["part"]) + re.sub(r"\S+", "%p", half) + re.sub(r"\S+", "%z", zone)
+        clock = (
+            (time["join"] or "") + ("%I:%M" if half else "%H:%M") + ":%S" * bool(time["seconds"])
+        )
+        clock += (
+            ".%f" * bool(time["part"]) + re.sub(r"\S+", "%p", half) + re.sub(r"\S+", "%z", zone)
+        )
     pieces = re.split(r"(\d+|[^\W\d]+)", text)
     fields = pieces[1::2]
     named = {field: _named(field) for field in fields if not field.isdigit()}
-    shape = "".join("Y" if len(f) == 4 else "n" if len(f) < 3 else str(len(f)) for f in fields if f.isdigit())
+    shape = "".join(
+        "Y" if len(f) == 4 else "n" if len(f) < 3 else str(len(f)) for f in fields if f.isdigit()
+    )
     has_month = bool({"%b", "%B"} & set(named.values()))
     orders = {
         (False, "Ynn"): ["Ymd"], (False, "nnY"): ["dmY", "mdY"], (False, "nnn"): ["dmy", "mdy"],
@@ -78,7 +90,11 @@ def _formats(text: str) -> tuple[str, ...]:
         (True, "nn"): ["dy"], (True, "Y"): ["Y"], (True, "n"): ["y"] * ("-" in text),
     }.get((has_month, shape), [])  # fmt: skip
     if shape == "8" and not named:
-        return (f"%Y%m%d{clock}",) if text[:2] in ("19", "20") else (f"%d%m%Y{clock}", f"%m%d%Y{clock}")
+        return (
+            (f"%Y%m%d{clock}",)
+            if text[:2] in ("19", "20")
+            else (f"%d%m%Y{clock}", f"%m%d%Y{clock}")
+        )
     if clock and not text:
         return (clock,)
     if not all(named.values()):
@@ -86,14 +102,18 @@ def _formats(text: str) -> tuple[str, ...]:
     found = []
     for order in orders:
         codes = iter(order)
-        parts = [p if i % 2 == 0 else named.get(p) or f"%{next(codes)}" for i, p in enumerate(pieces)]
+        parts = [
+            p if i % 2 == 0 else named.get(p) or f"%{next(codes)}" for i, p in enumerate(pieces)
+        ]
         found.append("".join(parts) + clock)
     return tuple(found)
 
 
 def _named(word: str) -> str:
     tables = (calendar.month_abbr, calendar.month_name, calendar.day_abbr, calendar.day_name)
-    codes = (code for code, names in zip("bBaA", tables, strict=True) if word.title() in list(names))
+    codes = (
+        code for code, names in zip("bBaA", tables, strict=True) if word.title() in list(names)
+    )
     return next((f"%{code}" for code in codes), "")
 
 
@@ -102,7 +122,9 @@ def likelier(dates: Dates, values: Sequence[str], prose: str) -> tuple[str, ...]
     day, month = bool(_DAY_FIRST.search(prose)), bool(_MONTH_FIRST.search(prose))
     if day != month:
         return dates.formats if day else dates.other
-    named = {n for n, name in enumerate(calendar.month_name) if name and re.search(rf"\b{name}\b", prose)}
+    named = {
+        n for n, name in enumerate(calendar.month_name) if name and re.search(rf"\b{name}\b", prose)
+    }
     fits = [
         formats
         for formats in (dates.formats, dates.other)

@@ -34,13 +34,18 @@ _AS_DATES = (
 )
 
 
-def _to_datetime(pandas: str, column: str, dates: date_formats.Dates, formats: tuple[str, ...]) -> str:
+def _to_datetime(
+    pandas: str, column: str, dates: date_formats.Dates, formats: tuple[str, ...]
+) -> str:
     column += f".replace({literal(dict.fromkeys(dates.blanks))})" if dates.blanks else ""
     if all(form.startswith("%Y-%m-%d") for form in formats):
-        return f'{pandas}.to_datetime({column}{", format=" + literal("ISO8601") if formats[1:] else ""})'
+        return f"{pandas}.to_datetime({column}{', format=' + literal('ISO8601') if formats[1:] else ''})"
     if len(formats) == 1:
         return f"{pandas}.to_datetime({column}, format={literal(formats[0])})"
-    each = [f'{pandas}.to_datetime({column}, format={literal(form)}, errors="coerce")' for form in formats]
+    each = [
+        f'{pandas}.to_datetime({column}, format={literal(form)}, errors="coerce")'
+        for form in formats
+    ]
     return each[0] + "".join(f".fillna({other})" for other in each[1:])
 
 
@@ -57,23 +62,41 @@ def _readings(
         yield edit(dates.formats, "Years of two digits are taken to lie from 1969 to 2068." * short)
     elif formats := date_formats.likelier(dates, values, scene.prose):
         order = "day" if formats == dates.formats else "month"
-        yield edit(formats, f"The dates read either way. The notebook's text suggests {order} first.")
+        yield edit(
+            formats, f"The dates read either way. The notebook's text suggests {order} first."
+        )
     else:
         choices = [edit(dates.formats, ""), edit(dates.other, "")]
         choices[0].label, choices[1].label = "day first", "month first"
-        example = next(t for t in values if date_formats.parse(t, dates.formats) != date_formats.parse(t, dates.other))
+        example = next(
+            t
+            for t in values
+            if date_formats.parse(t, dates.formats) != date_formats.parse(t, dates.other)
+        )
         yield Ask(cause, f"Does {shown(example)} have the day or the month first?", *choices)
 
 
-@repair("ValueError|DateParseError|OutOfBoundsDatetime|ParserError", r"format|unconverted|datetime|out of range|must be in|[Tt]ime", order=50)
+@repair(
+    "ValueError|DateParseError|OutOfBoundsDatetime|ParserError",
+    r"format|unconverted|datetime|out of range|must be in|[Tt]ime",
+    order=50,
+)
 async def dates_in_another_format(scene: Scene) -> Findings:
     """dates in another format than the one given or guessed"""
     call, source = scene.call, scene.source
-    if not call or not call.args or callee(call) not in ("to_datetime", "strptime", "fromisoformat"):
+    if (
+        not call
+        or not call.args
+        or callee(call) not in ("to_datetime", "strptime", "fromisoformat")
+    ):
         return
     if "ixed timezones" in scene.error.message or "utc=True" in scene.error.message:
         doubt = "The times are now in UTC, so their hours and days differ from the local ones."
-        yield Suggestion("The times have different offsets.", source.set_keyword(call, "utc", "True"), doubt=doubt)
+        yield Suggestion(
+            "The times have different offsets.",
+            source.set_keyword(call, "utc", "True"),
+            doubt=doubt,
+        )
         return
     column, texts = call.args[0], await texts_of(scene, call.args[0])
     if callee(call) != "to_datetime":
@@ -88,7 +111,9 @@ async def dates_in_another_format(scene: Scene) -> Findings:
     known = string(given) or ""
     if dates.other and re.search("%d.*%[mM]|%[mM].*%d", known):
         by_day = known.index("%d") < known.lower().index("%m")
-        dates = date_formats.Dates(dates.formats if by_day else dates.other, (), dates.blanks, dates.unreadable)
+        dates = date_formats.Dates(
+            dates.formats if by_day else dates.other, (), dates.blanks, dates.unreadable
+        )
     cause = f"The dates are written like {listed(dict.fromkeys(values[:1] + values[-1:]))}."
     many = callee(call) == "to_datetime"
     text = source.operand(column) + (".str.strip()" if many else ".strip()") * padded
@@ -111,7 +136,11 @@ async def dates_in_another_format(scene: Scene) -> Findings:
 @repair("AttributeError|TypeError|ValueError|Arrow\\w+|_?UFunc\\w+", _AS_DATES, order=55)
 async def column_of_text_used_as_dates(scene: Scene) -> Findings:
     """a column of dates that was read as text"""
-    found = [s for s in await suspects(scene) if date_formats.read(s.texts.values) and not is_handled_as_text_later(scene, s)]
+    found = [
+        s
+        for s in await suspects(scene)
+        if date_formats.read(s.texts.values) and not is_handled_as_text_later(scene, s)
+    ]
     if not found:
         return
     values = [text for suspect in found for text in suspect.texts.values]
@@ -127,7 +156,9 @@ async def column_of_text_used_as_dates(scene: Scene) -> Findings:
         edits = []
         for suspect in found:
             pandas, imported = library(scene, "pandas", suspect.step.document)
-            own = tuple(f for f in formats if any(date_formats.parsed(t, f) for t in suspect.texts.values))
+            own = tuple(
+                f for f in formats if any(date_formats.parsed(t, f) for t in suspect.texts.values)
+            )
             edits += [imported, suspect.set_to(_to_datetime(pandas, suspect.code, shared, own))]
         if all("%d" not in form and "%Y" not in form for form in formats):
             doubt = "These are times with no date, so a span across midnight comes out negative."
@@ -137,7 +168,11 @@ async def column_of_text_used_as_dates(scene: Scene) -> Findings:
         yield finding
 
 
-@repair("TypeError|AttributeError|ValueError", r"DatetimeIndex|'Index' object has no attr|window must be", order=54)
+@repair(
+    "TypeError|AttributeError|ValueError",
+    r"DatetimeIndex|'Index' object has no attr|window must be",
+    order=54,
+)
 async def index_is_not_dates(scene: Scene) -> Findings:
     """an index that is not dates"""
     source, node = scene.source, scene.node
@@ -165,13 +200,22 @@ async def index_is_not_dates(scene: Scene) -> Findings:
         for label in labels.names[:60] if labels and labels.kind == "frame" else ():
             column = f"{name}[{label!r}]"
             texts = await texts_of(scene, column)
-            if "datetime" in (await scene.describe(column)).dtype or (texts and date_formats.read(texts.values)):
+            if "datetime" in (await scene.describe(column)).dtype or (
+                texts and date_formats.read(texts.values)
+            ):
                 dated.append(label)
         first = next(n for n in source.walk(ast.Name, table) if n.id == name)
         cause = f"{shown(callee(node))} goes by the index, and the dates are in a column."
-        choices = [Suggestion(cause, suffix(source, first, f".set_index({literal(d)})"), label=shown(d)) for d in dated]
+        choices = [
+            Suggestion(cause, suffix(source, first, f".set_index({literal(d)})"), label=shown(d))
+            for d in dated
+        ]
         if choices and not argument(node, "on"):
-            yield choices[0] if len(choices) == 1 else Ask(cause, "Which dates should it go by?", *choices)
+            yield (
+                choices[0]
+                if len(choices) == 1
+                else Ask(cause, "Which dates should it go by?", *choices)
+            )
 
 
 @repair("AttributeError", r"Can only use \.dt accessor", order=57)
@@ -193,12 +237,16 @@ async def numbers_used_as_dates(scene: Scene) -> Findings:
         found = [("", "")]
     for how, what in found:
         same = [n for n in source.walk(ast.Attribute) if ast.unparse(n) == ast.unparse(node)]
-        changes = [c for n in same for c in wrap(source, n.value, f"{pandas}.to_datetime(", f"{how})")]
+        changes = [
+            c for n in same for c in wrap(source, n.value, f"{pandas}.to_datetime(", f"{how})")
+        ]
         if isinstance(node.value, ast.Subscript) and string(node.value.slice):
             text = source.of(node.value)
             changes = [source.insert_before(node, f"{text} = {pandas}.to_datetime({text}{how})")]
         doubt = what and f"The numbers are taken to be {what}."
-        yield Suggestion(f"{shown(column)} is not of pandas' date type.", imported, *changes, doubt=doubt)
+        yield Suggestion(
+            f"{shown(column)} is not of pandas' date type.", imported, *changes, doubt=doubt
+        )
 
 
 @repair("TypeError", r"(?i)naive|datetime|Timestamp|timedelta", order=53)
@@ -217,24 +265,50 @@ async def dates_of_two_kinds(scene: Scene) -> Findings:
         other, kind = values[1 - index], values[1 - index].dtype or values[1 - index].type
         dated = "datetime" in value.dtype or value.is_a("datetime")
         if dated and zones[1 - index] and not zones[index]:
-            named = re.findall(r"\b(?:Europe|America|Asia|Africa|Australia|Pacific)/\w+", scene.prose)
+            named = re.findall(
+                r"\b(?:Europe|America|Asia|Africa|Australia|Pacific)/\w+", scene.prose
+            )
             name = literal(named[0] if len(set(named)) == 1 else zones[1 - index])
-            doubt = f"{shown(side)} is taken to be in {name[1:-1]}. If it is in another zone, the result is hours off."
+            doubt = (
+                f"{shown(side)} is taken to be in {name[1:-1]}. If it is in another zone, the "
+                "result is hours off."
+            )
             cause = "One time has a time zone, and the other has none."
             if value.is_a("Series", "Timestamp", "Index"):
-                yield Suggestion(cause, suffix(source, side, f"{'.dt' * value.is_a('Series')}.tz_localize({name})"), doubt=doubt)
+                yield Suggestion(
+                    cause,
+                    suffix(source, side, f"{'.dt' * value.is_a('Series')}.tz_localize({name})"),
+                    doubt=doubt,
+                )
             else:
-                yield Suggestion(cause, imported, *wrap(source, side, f"{pandas}.Timestamp(", f", tz={name})"), doubt=doubt)
+                yield Suggestion(
+                    cause,
+                    imported,
+                    *wrap(source, side, f"{pandas}.Timestamp(", f", tz={name})"),
+                    doubt=doubt,
+                )
         elif value.type == "date" and ("datetime" in other.dtype or other.is_a("datetime")):
             cause = f"{shown(side)} is a date with no time, and the other side has times."
-            access = ".dt.date" if other.is_a("Series") else ".date" if other.is_a("Index") else ".date()"
+            access = (
+                ".dt.date"
+                if other.is_a("Series")
+                else ".date"
+                if other.is_a("Index")
+                else ".date()"
+            )
             if isinstance(scene.node, ast.Compare) or not other.shape:
                 yield Suggestion(cause, suffix(source, sides[1 - index], access))
             else:
                 yield Suggestion(cause, imported, *wrap(source, side, f"{pandas}.Timestamp("))
         elif re.match("int|float", value.dtype or value.type) and re.search("(?i)time|date", kind):
-            words = set(re.findall(r"(?i)(day|hour|minute|week|second)", ast.unparse(source.statement(side)) + scene.prose))
+            words = set(
+                re.findall(
+                    r"(?i)(day|hour|minute|week|second)",
+                    ast.unparse(source.statement(side)) + scene.prose,
+                )
+            )
             unit = words.pop().lower() if len({word.lower() for word in words}) == 1 else "day"
             doubt = f"{shown(side)} is taken to count {unit}s."
-            change = wrap(source, side, f"{pandas}.to_timedelta(", f', unit="{dict(day="D", week="W").get(unit, unit)}")')
+            code = {"day": "D", "week": "W"}.get(unit, unit)
+            change = wrap(source, side, f"{pandas}.to_timedelta(", f', unit="{code}")')
             yield Suggestion("A plain number has no unit of time.", imported, *change, doubt=doubt)

@@ -25,19 +25,35 @@ async def mapping_misses_values(scene: Scene) -> Findings:
         table, texts = await labels_of(scene, call.args[0]), await texts_of(scene, column)
         if not table or not texts or not (left := [t for t in texts.values if t not in table.keys]):
             continue
-        case = next((m for m in ("lower", "upper", "title") if all(getattr(k, m)() == k for k in table.names)), "")
+        case = next(
+            (
+                m
+                for m in ("lower", "upper", "title")
+                if all(getattr(k, m)() == k for k in table.names)
+            ),
+            "",
+        )
         tidy = {text: getattr(text.strip(), case or "strip")() for text in left}
         steps = ".str.strip()" * any(text != text.strip() for text in left)
         steps += f".str.{case}()" * any(text.strip() != new for text, new in tidy.items())
         rest = sorted({new for new in tidy.values() if new not in table.keys})
-        stands_for = {text: [key for key in table.names if text and (key.startswith(text) or text.startswith(key))] for text in rest}
+        stands_for = {
+            text: [
+                key
+                for key in table.names
+                if text and (key.startswith(text) or text.startswith(key))
+            ]
+            for text in rest
+        }
         cause = f"The mapping has no entry for {listed(left)}, so they became NaN."
         if any(len(keys) != 1 for keys in stands_for.values()):
             yield Ask(cause, f"What should {listed(rest)} map to?")
             return
         short = {text: keys[0] for text, keys in stands_for.items()}
         steps += f".replace({literal(short)})" if short else ""
-        doubt = " ".join(f"{shown(text)} is taken to mean {shown(key)}." for text, key in short.items())
+        doubt = " ".join(
+            f"{shown(text)} is taken to mean {shown(key)}." for text, key in short.items()
+        )
         yield Suggestion(cause, document.change(suffix(document, column, steps)), doubt=doubt)
 
 
@@ -63,23 +79,39 @@ async def gap_passed_to_a_function(scene: Scene) -> Findings:
         if not call or column is None or callee(call) not in ("apply", "map") or call.keywords:
             continue
         text = outer.source.operand(column)
-        if (await outer.describe(column)).is_a("Series") and await outer.evaluate(f"{text}.isna().any()"):
+        if (await outer.describe(column)).is_a("Series") and await outer.evaluate(
+            f"{text}.isna().any()"
+        ):
             assert isinstance(call.func, ast.Attribute)
-            changes = outer.source.rename(call.func, "map"), outer.source.set_keyword(call, "na_action", '"ignore"')
+            changes = (
+                outer.source.rename(call.func, "map"),
+                outer.source.set_keyword(call, "na_action", '"ignore"'),
+            )
             cause = f"{shown(column)} has missing values, which reach the function as NaN."
-            doubt = "Missing values are passed over and stay missing. They may need a value of their own."
+            doubt = (
+                "Missing values are passed over and stay missing. They may need a value of "
+                "their own."
+            )
             yield Suggestion(cause, outer.source.change(*changes), doubt=doubt)
 
 
-@repair("ValueError|TypeError", r"Cannot mask with non-boolean|bad operand type for unary ~", order=50)
+@repair(
+    "ValueError|TypeError", r"Cannot mask with non-boolean|bad operand type for unary ~", order=50
+)
 async def gaps_in_a_mask(scene: Scene) -> Findings:
     """missing values in a test on text"""
     for step, call in calls_behind(scene, None, "contains", "startswith", "endswith", "match"):
         edit = step.document.change(step.document.set_keyword(call, "na", "False"))
-        yield Suggestion("The test gives NaN where the text is missing, and those do not match.", edit)
+        yield Suggestion(
+            "The test gives NaN where the text is missing, and those do not match.", edit
+        )
 
 
-@repair("ValueError|MissingDataError|LinAlgError", rf"contains? (?:{_NOT_FINITE}|inf)|SVD did not converge", order=60)
+@repair(
+    "ValueError|MissingDataError|LinAlgError",
+    rf"contains? (?:{_NOT_FINITE}|inf)|SVD did not converge",
+    order=60,
+)
 async def gaps_in_a_model(scene: Scene) -> Findings:
     """missing values in what a model is given"""
     if not scene.call:
@@ -89,46 +121,84 @@ async def gaps_in_a_model(scene: Scene) -> Findings:
     for name in dict.fromkeys(name for step in reversed(steps) for name in sorted(step.reads)):
         gaps = await scene.evaluate(f"[c for c in {name}.columns if {name}[c].isna().any()]") or []
         gaps = [label for label in gaps if label in used] or gaps
-        users = [step for step in reversed(steps) if name in step.reads and name not in step.changes]
+        users = [
+            step for step in reversed(steps) if name in step.reads and name not in step.changes
+        ]
         if not gaps or not users or not bindings(scene, name):
             continue
-        lost, rows = await scene.evaluate(f"[{name}[gaps].isna().any(axis=1).sum(), len({name})]", gaps=gaps)
+        lost, rows = await scene.evaluate(
+            f"[{name}[gaps].isna().any(axis=1).sum(), len({name})]", gaps=gaps
+        )
         cause = f"{listed(gaps)} has missing values, which {shown(callee(scene.call))} cannot take."
         yield cause
         first = users[0]
-        edit = first.document.change(first.document.insert_before(first.statement, f"{name} = {name}.dropna(subset={literal(gaps)})"))
-        doubt = f"This leaves out {lost} of {rows} rows. If the gaps have a meaning, fill them instead."
+        edit = first.document.change(
+            first.document.insert_before(
+                first.statement, f"{name} = {name}.dropna(subset={literal(gaps)})"
+            )
+        )
+        doubt = (
+            f"This leaves out {lost} of {rows} rows. If the gaps have a meaning, fill them instead."
+        )
         if callee(scene.call) not in ("predict", "transform") and 2 * lost < rows:
             yield Suggestion(cause, edit, doubt=doubt)
-        yield Ask(cause, "What should be done with those rows?", Suggestion(cause, edit, label="Leave them out"))
+        yield Ask(
+            cause,
+            "What should be done with those rows?",
+            Suggestion(cause, edit, label="Leave them out"),
+        )
         return
 
 
-@repair("ValueError|TypeError|IndexError", r"(?i)length|same size|samples|shape|dimension", order=44)
+@repair(
+    "ValueError|TypeError|IndexError", r"(?i)length|same size|samples|shape|dimension", order=44
+)
 async def gaps_dropped_separately(scene: Scene) -> Findings:
     """columns whose missing values were dropped one by one"""
     found = [(step, call) for step, call in calls_behind(scene, None, "dropna") if not call.args]
-    columns = [(step, call, c) for step, call in found if isinstance(c := receiver(call), ast.Subscript)]
+    columns = [
+        (step, call, c) for step, call in found if isinstance(c := receiver(call), ast.Subscript)
+    ]
     tables = {root(column) for _, _, column in columns}
     if len(tables) != 1 or not scene.call:
         return
     (table,) = tables
     steps = [s for s in feeding(scene) if table not in s.changes]
-    picks = [(s, n) for s in steps for n in s.nodes if isinstance(n, ast.Subscript) and ast.unparse(n.value) == table]
-    labels = [label for _, pick in reversed(picks) for label in map(string, ast.walk(pick.slice)) if label]
+    picks = [
+        (s, n)
+        for s in steps
+        for n in s.nodes
+        if isinstance(n, ast.Subscript) and ast.unparse(n.value) == table
+    ]
+    labels = [
+        label for _, pick in reversed(picks) for label in map(string, ast.walk(pick.slice)) if label
+    ]
     subset = f".dropna(subset={literal(list(dict.fromkeys(labels)))})"
     if len(picks) < 2:
         return
     first = picks[-1][0]
     name = f"{table}_complete"
-    edits = [first.document.change(first.document.insert_before(first.statement, f"{name} = {table}{subset}"))]
+    edits = [
+        first.document.change(
+            first.document.insert_before(first.statement, f"{name} = {table}{subset}")
+        )
+    ]
     edits += [step.document.change(step.document.replace(pick.value, name)) for step, pick in picks]
     for step, call, column in columns:
-        edits.append(step.document.change(Change(step.document.span(column)[1], step.document.span(call)[1], "")))
+        edits.append(
+            step.document.change(
+                Change(step.document.span(column)[1], step.document.span(call)[1], "")
+            )
+        )
     yield Suggestion("Dropping missing values from each column alone leaves them unpaired.", *edits)
 
 
-@repair("TypeError", r"(?:NoneType|'float').*(?:'str'|'int'|'float')|(?:'str'|'int'|'float').*(?:NoneType|'float')|str instance, float", order=62)
+@repair(
+    "TypeError",
+    r"(?:NoneType|'float').*(?:'str'|'int'|'float')|(?:'str'|'int'|'float').*(?:NoneType"
+    r"|'float')|str instance, float",
+    order=62,
+)
 async def gaps_among_items(scene: Scene) -> Findings:
     """missing values among items that are sorted, added or joined"""
     call, source = scene.call, scene.source
@@ -145,4 +215,8 @@ async def gaps_among_items(scene: Scene) -> Findings:
         for step in bindings(scene, items.id)[:1]:
             if isinstance(step.value, ast.List) and step.value.elts:
                 doubt = "The missing values are left out. If they mean zero, fill them instead."
-                yield Suggestion(cause, step.document.change(after(step.document, step.statement, code)), doubt=doubt)
+                yield Suggestion(
+                    cause,
+                    step.document.change(after(step.document, step.statement, code)),
+                    doubt=doubt,
+                )

@@ -20,7 +20,11 @@ def _read_as_text(scene: Scene, table: ast.expr, label: str) -> list[Rewrite]:
         given, document = argument(call, "dtype"), step.document
         if given is None or isinstance(given, ast.Dict):
             rest = f", {document.of(given)[1:]}" if given else "}"
-            return [document.change(document.set_keyword(call, "dtype", f"{{{literal(label)}: str{rest}"))]
+            return [
+                document.change(
+                    document.set_keyword(call, "dtype", f"{{{literal(label)}: str{rest}")
+                )
+            ]
     return []
 
 
@@ -50,23 +54,39 @@ async def keys_of_two_types(scene: Scene) -> Findings:
         value = await scene.evaluate(ast.unparse(given)) if given else shared
         keys.append(value if isinstance(value, list) else [value])
     for pair in zip(*keys, strict=False):
-        columns = [f"{source.operand(table)}[{literal(key)}]" for table, key in zip(tables, pair, strict=True)]
+        columns = [
+            f"{source.operand(table)}[{literal(key)}]"
+            for table, key in zip(tables, pair, strict=True)
+        ]
         texts = [await texts_of(scene, column) for column in columns]
         if sum(text is None for text in texts) != 1:
             continue
         at = texts.index(None)
         other, words, text = columns[at], columns[1 - at], texts[1 - at]
         assert text
-        cause = f"{shown(pair[1 - at])} is text in {shown(tables[1 - at])}, but not in {shown(tables[at])}."
+        cause = (
+            f"{shown(pair[1 - at])} is text in {shown(tables[1 - at])}, but not in "
+            f"{shown(tables[at])}."
+        )
         yield cause
         pandas, imported = library(scene, "pandas")
         if "datetime" in (await scene.describe(other)).dtype:
             dates = date_formats.read(text.values)
-            forms = [form for form in (*dates.formats, *dates.other) if not dates.formats[1:]] if dates else []
-            options = [(1 - at, f"{pandas}.to_datetime({words}, format={literal(form)})") for form in forms]
+            forms = (
+                [form for form in (*dates.formats, *dates.other) if not dates.formats[1:]]
+                if dates
+                else []
+            )
+            options = [
+                (1 - at, f"{pandas}.to_datetime({words}, format={literal(form)})") for form in forms
+            ]
         else:
             width = max(map(len, text.values))
-            digits = f'{other}.astype("Int64").astype(str)' if "float" in (await scene.describe(other)).dtype else f"{other}.astype(str)"
+            digits = (
+                f'{other}.astype("Int64").astype(str)'
+                if "float" in (await scene.describe(other)).dtype
+                else f"{other}.astype(str)"
+            )
             options = [
                 (at, await _as_in_file(scene, tables[at], pair[at])),
                 (1 - at, f"{pandas}.to_numeric({words})"),
@@ -90,7 +110,9 @@ async def keys_of_two_types(scene: Scene) -> Findings:
             line = source.insert_before(call, f"{columns[side]} = {code}")
             yield Suggestion(cause, *[imported] * (pandas + "." in code), line, doubt=doubt)
         elif str(pair[side]).isidentifier():
-            yield Suggestion(cause, suffix(source, tables[side], f".assign({pair[side]}={code})"), doubt=doubt)
+            yield Suggestion(
+                cause, suffix(source, tables[side], f".assign({pair[side]}={code})"), doubt=doubt
+            )
 
 
 @repair("AttributeError", r"Can only use \.str accessor")
@@ -102,7 +124,10 @@ async def code_read_as_a_number(scene: Scene) -> Findings:
         case _:
             return
     kind = (await scene.describe(column)).dtype
-    cause = f"{shown(label)} was read as {'dates' if 'datetime' in kind else 'numbers'}, so it has no `.str`."
+    cause = (
+        f"{shown(label)} was read as {'dates' if 'datetime' in kind else 'numbers'}, so it has "
+        "no `.str`."
+    )
     changed = any(root(s.statement.targets[0]) == root(table) and label in ast.unparse(s.statement.targets[0])
                   for s, _ in calls_behind(scene, column, "astype", "to_numeric", "to_datetime")
                   if isinstance(s.statement, ast.Assign))  # fmt: skip

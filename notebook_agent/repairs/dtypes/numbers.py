@@ -27,7 +27,10 @@ from ..tables import Texts, labels_of, texts_of
 from . import numerals
 from .suspects import is_handled_as_text_later, suspects
 
-_CONVERSION = r"could not convert string to float|invalid literal for int|Unable to parse string|Failed to parse"
+_CONVERSION = (
+    r"could not convert string to float|invalid literal for int|Unable to parse string"
+    r"|Failed to parse"
+)
 _TEXT_ERRORS = "TypeError|ValueError|DataError|UFuncTypeError|_?UFunc\\w+|Arrow\\w+|AttributeError"
 _TEXT = r"(?i)\bstr\b|string|sequence|object|numeric|<U\d|ufunc"
 
@@ -41,11 +44,15 @@ def _percent(scene: Scene, label: str, reading: numerals.Reading) -> str:
     """` / 100` if the notebook uses the column as a fraction."""
     if not reading.percent:
         return ""
-    lines = [line for d in scene.documents for line in d.text.splitlines() if label and label in line]
+    lines = [
+        line for d in scene.documents for line in d.text.splitlines() if label and label in line
+    ]
     text = "\n".join(lines)
     fraction = re.search(r"\b1(?:\.0)? *[-+]|[<>]=? *0?\.\d|\] *\*|\* *\w+\[|:\.\d%", text)
     scale = " / 100" if fraction and not re.search(r"/ *100\b|\* *0?\.01\b", text) else ""
-    reading.doubts.append(f"50% becomes {'0.5' if scale else '50'}: check that the code expects that.")
+    reading.doubts.append(
+        f"50% becomes {'0.5' if scale else '50'}: check that the code expects that."
+    )
     return scale
 
 
@@ -69,7 +76,9 @@ async def column_will_not_convert(scene: Scene) -> Findings:
     scale = _percent(scene, label, reading)
     if reading.unreadable:
         pandas, edit = library(scene, "pandas")
-        text = f'{pandas}.to_numeric({source.operand(column)}{reading.for_column()}, errors="coerce")'
+        text = (
+            f'{pandas}.to_numeric({source.operand(column)}{reading.for_column()}, errors="coerce")'
+        )
         missing = Suggestion("", edit, source.replace(call, text), label="Treat them as missing")
         yield _question(shown(label or column), reading, missing)
         return
@@ -82,7 +91,10 @@ async def column_will_not_convert(scene: Scene) -> Findings:
         changes[0] = changes[0]._replace(text=changes[0].text + ".astype(float)")
     if scale:
         changes += wrap(source, call, "", ".div(100)")[1:]
-    cause = f"{shown(label or column)} holds text such as {shown(_example(texts, reading))}, which needs cleaning first."
+    cause = (
+        f"{shown(label or column)} holds text such as {shown(_example(texts, reading))}, which "
+        "needs cleaning first."
+    )
     yield Suggestion(cause, *changes, doubt=" ".join(reading.doubts))
 
 
@@ -121,7 +133,10 @@ async def string_will_not_convert(scene: Scene) -> Findings:
     reading = numerals.read(values)
     if not reading or reading.blanks or reading.unreadable or reading.trailing_minus:
         odd = [*reading.blanks, *reading.unreadable] if reading else [failing]
-        yield Ask(f"The data has {listed(dict.fromkeys(odd or values))} where a number belongs.", "What should that count as?")
+        yield Ask(
+            f"The data has {listed(dict.fromkeys(odd or values))} where a number belongs.",
+            "What should that count as?",
+        )
         return
     if reading.percent:
         reading.doubts.append("50% becomes 50: check that the code expects that.")
@@ -141,7 +156,9 @@ async def column_of_text_used_as_numbers(scene: Scene) -> Findings:
     for suspect in await suspects(scene):
         values = suspect.texts.values
         reading = numerals.read(values, suspect.label)
-        is_code = any(re.fullmatch(r"0\d+", text) for text in values) or _is_key(scene, suspect.label)
+        is_code = any(re.fullmatch(r"0\d+", text) for text in values) or _is_key(
+            scene, suspect.label
+        )
         if not reading or is_code or is_handled_as_text_later(scene, suspect):
             continue
         yield f"The column {suspect.label} of {suspect.table} holds numbers as text."
@@ -153,8 +170,14 @@ async def column_of_text_used_as_numbers(scene: Scene) -> Findings:
             missing = Suggestion("", edit, coerced, label="Treat them as missing")
             question = question or _question(shown(suspect.label), reading, missing)
             continue
-        whole = not (reading.blanks or suspect.texts.gaps) and all(re.fullmatch(r"[\d,\s-]+", t) for t in values)
-        edits.append(suspect.set_to(f"{cleaned}.astype({'int' if whole and reading.whole else 'float'}){scale}"))
+        whole = not (reading.blanks or suspect.texts.gaps) and all(
+            re.fullmatch(r"[\d,\s-]+", t) for t in values
+        )
+        edits.append(
+            suspect.set_to(
+                f"{cleaned}.astype({'int' if whole and reading.whole else 'float'}){scale}"
+            )
+        )
         labels.append(suspect.label)
         doubts += reading.doubts
     if edits:
@@ -173,7 +196,11 @@ def _is_key(scene: Scene, label: str) -> bool:
     return False
 
 
-@repair("TypeError|ValueError|DataError", r"convert|reduction|agg function|support operation|numeric", order=58)
+@repair(
+    "TypeError|ValueError|DataError",
+    r"convert|reduction|agg function|support operation|numeric",
+    order=58,
+)
 async def text_columns_in_a_statistic(scene: Scene) -> Findings:
     """a statistic of a whole table that has text in it"""
     call, table = scene.call, receiver(scene.call)
@@ -198,7 +225,9 @@ async def fields_from_the_csv_module(scene: Scene) -> Findings:
         for label, values in (fields or {}).items():
             texts = [value for value in values if isinstance(value, str)]
             reading = numerals.read(texts, label) if label in spelt else None
-            is_code = any(re.fullmatch(r"0\d+", text) for text in texts) or re.search(r"(?i)id$|code", label)
+            is_code = any(re.fullmatch(r"0\d+", text) for text in texts) or re.search(
+                r"(?i)id$|code", label
+            )
             if not reading or reading.unreadable or reading.blanks or is_code:
                 continue
             if label not in failing and all(text.isdigit() for text in texts):
@@ -210,9 +239,17 @@ async def fields_from_the_csv_module(scene: Scene) -> Findings:
             doubts += reading.doubts
         if lines:
             row = "record" if bindings(scene, "row") else "row"
-            loop = "\n".join([f"for row in {step.name}:", *lines]).replace("row[", f"{row}[").replace("for row ", f"for {row} ")
+            loop = (
+                "\n".join([f"for row in {step.name}:", *lines])
+                .replace("row[", f"{row}[")
+                .replace("for row ", f"for {row} ")
+            )
             cause = f"{listed(labels)} came from the file as text."
-            yield Suggestion(cause, step.document.change(after(step.document, step.statement, loop)), doubt=" ".join(doubts))
+            yield Suggestion(
+                cause,
+                step.document.change(after(step.document, step.statement, loop)),
+                doubt=" ".join(doubts),
+            )
 
 
 @repair("TypeError|ValueError|UFuncTypeError|_?UFunc\\w+", _TEXT, order=59)
@@ -238,7 +275,9 @@ async def string_used_as_a_number(scene: Scene) -> Findings:
         every = await every_value(scene, operand) or texts
         digits = all(text.strip().lstrip("-").isdigit() for text in every.values)
         counts = isinstance(node, ast.Subscript) or callee(node) == "range"
-        kind = "int" if digits and (counts or every is not texts or not _in_loop(scene)) else "float"
+        kind = (
+            "int" if digits and (counts or every is not texts or not _in_loop(scene)) else "float"
+        )
         document, place = source, operand
         for step in bindings(scene, operand.id)[:1] if isinstance(operand, ast.Name) else ():
             if step.name and step.value:
@@ -257,7 +296,10 @@ async def string_used_as_a_number(scene: Scene) -> Findings:
         else:
             continue
         joins = isinstance(getattr(node, "op", None), ast.Add) and value.is_a("str")
-        doubt = " ".join(reading.doubts) or "This adds the two as numbers, and does not join them as text." * joins
+        doubt = (
+            " ".join(reading.doubts)
+            or "This adds the two as numbers, and does not join them as text." * joins
+        )
         cause = f"{shown(operand)} holds a number as text."
         yield Suggestion(cause, document.change(Change(*document.span(place), new)), doubt=doubt)
 

@@ -11,7 +11,8 @@ from ..nodes import listed, literal, shown
 from ..spelling import words
 
 _NUMERAL = re.compile(
-    r"(?P<open>\()?\s*(?P<sign>[-−–+])?\s*(?P<unit>[A-Z]{0,2}[$€£¥₹₩₽₺₪]|[A-Z]{3}\s|Rs\.?|kr\.?)?\s*"
+    r"(?P<open>\()?\s*(?P<sign>[-−–+])?\s*(?P<unit>[A-Z]{0,2}[$€£¥₹₩₽₺₪]|[A-Z]{3}\s|Rs\.?"
+    r"|kr\.?)?\s*"
     r"(?P<inner>\()?(?P<late>[-−–])?(?P<digits>\.?\d(?:[\d.,'’]|\s(?=\d{3}\b))*)(?:[eE][-+]?\d+)?"
     r"(?P<suffix>\s*(?:[^\W\d]|[%$€£¥₹°²³/])[^\d()]{0,11}?)?(?P<minus>-)?\s*(?P<close>\))?"
 )
@@ -121,7 +122,9 @@ def _units(reading: Reading, parts: dict[str, re.Match[str]], name: str) -> None
     if written and all(suffix.strip() in _POWERS for suffix in written):
         reading.replaced += [(suffix, f"e{_POWERS[suffix.strip()]}") for suffix in written]
         if len(suffixes) == 1:
-            reading.doubts.append(f"{shown(written[0].strip())} is taken as a multiplier, not a unit.")
+            reading.doubts.append(
+                f"{shown(written[0].strip())} is taken as a multiplier, not a unit."
+            )
     elif len(kinds - {""}) > 1 and family:
         named = [word for word in words(name) if word in family]
         unit = named[0] if named else max(units.values(), key=lambda each: family[each])
@@ -129,12 +132,18 @@ def _units(reading: Reading, parts: dict[str, re.Match[str]], name: str) -> None
         reading.replaced += [(suffix, f"e{n}" if n else "") for suffix, n in powers.items()]
         reading.doubts.append(f"The units are mixed, and all are converted to {unit}.")
     elif len(kinds - {""}) > 1:
-        reading.unreadable += list({found["suffix"]: text for text, found in parts.items()}.values())
+        reading.unreadable += list(
+            {found["suffix"]: text for text, found in parts.items()}.values()
+        )
     elif written:
         reading.percent = "%" in kinds
         reading.replaced += [(suffix, "") for suffix in written]
-        if kinds & {"cr", "dr", "m", "k", "b", "w", "e", "n"} or ("" in suffixes and not kinds & set("€$£")):
-            reading.doubts.append(f"{shown(written[0].strip())} is dropped, as if it did not change the value.")
+        if kinds & {"cr", "dr", "m", "k", "b", "w", "e", "n"} or (
+            "" in suffixes and not kinds & set("€$£")
+        ):
+            reading.doubts.append(
+                f"{shown(written[0].strip())} is dropped, as if it did not change the value."
+            )
     for currency in sorted(currencies):
         if len(currency) == 1:
             reading.removed.append(currency)
@@ -146,7 +155,9 @@ def _marks(reading: Reading, numbers: list[str], decimal: str) -> None:
     """Tell the decimal mark from the one between thousands, by what every value allows."""
     reading.removed += sorted({mark for text in numbers for mark in re.findall(r"['’\s]", text)})
     numbers = [re.sub(r"['’\s]", "", text) for text in numbers]
-    english = all(re.fullmatch(r"(?:[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}|\d*)(?:\.\d*)?", n) for n in numbers)
+    english = all(
+        re.fullmatch(r"(?:[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}|\d*)(?:\.\d*)?", n) for n in numbers
+    )
     other = all(re.fullmatch(r"(?:[1-9]\d{0,2}(?:\.\d{3})+|\d*)(?:,\d*)?", n) for n in numbers)
     has = {mark for mark in ",." if any(mark in text for text in numbers)}
     if english and other and "." in has and decimal != ",":

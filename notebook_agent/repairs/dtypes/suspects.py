@@ -77,7 +77,9 @@ def _place(scene: Scene, table: str, label: str) -> Step | None:
             found = step
             if table not in step.reads or uses or step.calls("merge", "melt", "concat", "join"):
                 break
-        elif as_text or (table in step.changes and (uses or "columns" in ast.unparse(step.statement))):
+        elif as_text or (
+            table in step.changes and (uses or "columns" in ast.unparse(step.statement))
+        ):
             found = step
             break
     if found is None or isinstance(found.statement, ast.For | ast.While | ast.If | ast.With):

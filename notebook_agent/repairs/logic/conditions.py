@@ -27,17 +27,23 @@ def _by_element(source: Source, node: ast.expr) -> str:
         return f"({text})" if bare else text
 
     match node:
-        case ast.BoolOp(op=ast.Or(), values=[ast.Compare(left=left, ops=[ast.Eq()], comparators=[first]), *rest]) if all(isinstance(each, ast.Constant) for each in rest):
+        case ast.BoolOp(
+            op=ast.Or(), values=[ast.Compare(left=left, ops=[ast.Eq()], comparators=[first]), *rest]
+        ) if all(isinstance(each, ast.Constant) for each in rest):
             return f"{source.operand(left)}.isin([{', '.join(map(source.of, [first, *rest]))}])"
         case ast.BoolOp(op=op, values=values):
             return (" & " if isinstance(op, ast.And) else " | ").join(map(part, values))
         case ast.UnaryOp(op=ast.Not(), operand=operand):
             return f"~{part(operand)}"
         case ast.Compare(left=left, ops=[ast.In() | ast.NotIn() as op], comparators=[right]):
-            return f"{'~' * isinstance(op, ast.NotIn)}{source.operand(left)}.isin({source.of(right)})"
+            return (
+                f"{'~' * isinstance(op, ast.NotIn)}{source.operand(left)}.isin({source.of(right)})"
+            )
         case ast.Compare(left=left, ops=ops, comparators=others) if len(ops) > 1:
             pairs = zip(pairwise([left, *others]), ops, strict=True)
-            return " & ".join(f"({source.of(a)} {_SIGNS[type(op)]} {source.of(b)})" for (a, b), op in pairs)
+            return " & ".join(
+                f"({source.of(a)} {_SIGNS[type(op)]} {source.of(b)})" for (a, b), op in pairs
+            )
     return source.of(node)
 
 
@@ -46,14 +52,22 @@ def _regrouped(source: Source, node: ast.BoolOp) -> str:
     *firsts, last = node.values
     if isinstance(node.op, ast.Or) and isinstance(last, ast.BoolOp):
         alternatives = [*firsts, last.values[0]]
-        subjects = {ast.unparse(each.left) if isinstance(each, ast.Compare) else "" for each in alternatives}
+        subjects = {
+            ast.unparse(each.left) if isinstance(each, ast.Compare) else "" for each in alternatives
+        }
         if len(subjects) == 1 and "" not in subjects:
             either = " | ".join(f"({source.of(each)})" for each in alternatives)
-            return " & ".join(f"({text})" for text in (either, *(_by_element(source, v) for v in last.values[1:])))
+            return " & ".join(
+                f"({text})" for text in (either, *(_by_element(source, v) for v in last.values[1:]))
+            )
     return ""
 
 
-@repair("ValueError|TypeError|_?UFunc\\w+|Arrow\\w+", _AMBIGUOUS + r"|'r?(?:and|or)_'|for [&|]|bitwise_(?:and|or)", order=46)
+@repair(
+    "ValueError|TypeError|_?UFunc\\w+|Arrow\\w+",
+    _AMBIGUOUS + r"|'r?(?:and|or)_'|for [&|]|bitwise_(?:and|or)",
+    order=46,
+)
 async def comparisons_need_brackets(scene: Scene) -> Findings:
     """`&` or `|` between comparisons that are not in brackets"""
     source = scene.source
@@ -66,17 +80,40 @@ async def comparisons_need_brackets(scene: Scene) -> Findings:
                 inner = stack.pop()
                 if isinstance(inner, ast.BinOp) and isinstance(inner.op, ast.BitAnd | ast.BitOr):
                     low, high = source.span(inner)
-                    if not (source.text[low - 1 : low] == "(" and source.text[high : high + 1] == ")" and low > start):
-                        marks.append(source.text.index("&" if isinstance(inner.op, ast.BitAnd) else "|", source.span(inner.left)[1]))
+                    if not (
+                        source.text[low - 1 : low] == "("
+                        and source.text[high : high + 1] == ")"
+                        and low > start
+                    ):
+                        marks.append(
+                            source.text.index(
+                                "&" if isinstance(inner.op, ast.BitAnd) else "|",
+                                source.span(inner.left)[1],
+                            )
+                        )
                         stack += [inner.left, inner.right]
         if marks:
             cuts = [start - 1, *sorted(marks), end]
             pieces = [source.text[a + 1 : b].strip() for a, b in pairwise(cuts)]
-            pieces = [f"({p})" if isinstance(ast.parse(f"({p})", mode="eval").body, ast.Compare) and not (p[0] == "(" and p[-1] == ")") else p for p in pieces]
+            pieces = [
+                f"({p})"
+                if isinstance(ast.parse(f"({p})", mode="eval").body, ast.Compare)
+                and not (p[0] == "(" and p[-1] == ")")
+                else p
+                for p in pieces
+            ]
             signs = [source.text[at] for at in sorted(marks)]
-            text = pieces[0] + "".join(f" {sign} {piece}" for sign, piece in zip(signs, pieces[1:], strict=True))
-            doubt = "`&` binds before `|`. Add brackets if the other grouping was meant." * (len(set(signs)) > 1)
-            yield Suggestion("`&` and `|` bind more tightly than comparisons, so each needs brackets.", source.replace(node, text), doubt=doubt)
+            text = pieces[0] + "".join(
+                f" {sign} {piece}" for sign, piece in zip(signs, pieces[1:], strict=True)
+            )
+            doubt = "`&` binds before `|`. Add brackets if the other grouping was meant." * (
+                len(set(signs)) > 1
+            )
+            yield Suggestion(
+                "`&` and `|` bind more tightly than comparisons, so each needs brackets.",
+                source.replace(node, text),
+                doubt=doubt,
+            )
 
 
 @repair("ValueError", _AMBIGUOUS, order=48)
@@ -86,14 +123,25 @@ async def and_or_on_columns(scene: Scene) -> Findings:
     logical = (ast.BoolOp, ast.Compare, ast.UnaryOp)
     while node and isinstance(outer := source.parent(node), logical):
         node = outer
-    if scene.callers and node and any(isinstance(n, ast.If | ast.IfExp) for n in source.ancestors(node)):
+    if (
+        scene.callers
+        and node
+        and any(isinstance(n, ast.If | ast.IfExp) for n in source.ancestors(node))
+    ):
         return
-    if not isinstance(node, logical) or isinstance(source.parent(node), ast.If | ast.While | ast.IfExp | ast.Assert):
+    if not isinstance(node, logical) or isinstance(
+        source.parent(node), ast.If | ast.While | ast.IfExp | ast.Assert
+    ):
         return
-    cause = "`and`, `or`, `not` and `in` take one value. For whole columns they are `&`, `|`, `~` and `isin`."
+    cause = (
+        "`and`, `or`, `not` and `in` take one value. For whole columns they are `&`, `|`, `~` "
+        "and `isin`."
+    )
     text = _by_element(source, node)
     if isinstance(node, ast.BoolOp) and (other := _regrouped(source, node)):
-        doubt = f"The alternatives for one column are grouped first. As typed, it would mean `{text}`."
+        doubt = (
+            f"The alternatives for one column are grouped first. As typed, it would mean `{text}`."
+        )
         yield Suggestion(cause, source.replace(node, other), doubt=doubt)
     elif text != source.of(node) and (await scene.describe(f"({text})")).dtype.startswith("bool"):
         mixed = len({type(n.op) for n in source.walk(ast.BoolOp, node)}) > 1
@@ -101,7 +149,9 @@ async def and_or_on_columns(scene: Scene) -> Findings:
         yield Suggestion(cause, source.replace(node, text), doubt=doubt)
 
 
-@repair("ValueError|TypeError|AttributeError", _AMBIGUOUS + r"|'Series'|convert the series", order=49)
+@repair(
+    "ValueError|TypeError|AttributeError", _AMBIGUOUS + r"|'Series'|convert the series", order=49
+)
 async def function_for_one_value(scene: Scene) -> Findings:
     """a function for one value that was given a whole column"""
     for outer in scene.callers[-1:]:
@@ -116,9 +166,18 @@ async def function_for_one_value(scene: Scene) -> Findings:
         elif any(value.is_a("Series", "ndarray") for value in values):
             # `vectorize` takes its type from the first result, so an integer there would cut the rest.
             numpy, imported = library(outer, "numpy")
-            kinds = await outer.evaluate(f"import numpy\n{{type(v).__name__ for v in numpy.vectorize({name}, otypes=[object])({', '.join(map(source.of, call.args))}).flat}}") or []
+            kinds = (
+                await outer.evaluate(
+                    f"import numpy\n{{type(v).__name__ for v in numpy.vectorize({name}, otypes=[object])({', '.join(map(source.of, call.args))}).flat}}"
+                )
+                or []
+            )
             types = ", otypes=[float]" if any("float" in kind for kind in kinds) else ""
-            yield Suggestion(cause, imported, source.change(source.replace(call.func, f"{numpy}.vectorize({name}{types})")))
+            yield Suggestion(
+                cause,
+                imported,
+                source.change(source.replace(call.func, f"{numpy}.vectorize({name}{types})")),
+            )
 
 
 @repair("ValueError", _AMBIGUOUS, order=52)
@@ -127,29 +186,58 @@ async def if_on_a_column(scene: Scene) -> Findings:
     source = scene.source
     numpy, imported = library(scene, "numpy")
     if (call := scene.call) and callee(call) in ("max", "min") and len(call.args) == 2:
-        yield Suggestion(f"{shown(callee(call))} compares two single values.", imported, source.replace(call.func, f"{numpy}.{callee(call)}imum"))
+        yield Suggestion(
+            f"{shown(callee(call))} compares two single values.",
+            imported,
+            source.replace(call.func, f"{numpy}.{callee(call)}imum"),
+        )
     outer = list(source.ancestors(scene.node)) if scene.node else []
-    branch = next((node for node in outer if isinstance(node, ast.If | ast.IfExp | ast.While)), None)
+    branch = next(
+        (node for node in outer if isinstance(node, ast.If | ast.IfExp | ast.While)), None
+    )
     if branch is None:
         return
-    test, cause = branch.test, f"{shown(branch.test)} gives an answer for each row, and `if` needs just one."
+    test, cause = (
+        branch.test,
+        f"{shown(branch.test)} gives an answer for each row, and `if` needs just one.",
+    )
     subject = test.operand if isinstance(test, ast.UnaryOp) else test
-    value = await scene.describe(subject) if not isinstance(subject, ast.Compare | ast.BoolOp) else None
+    value = (
+        await scene.describe(subject) if not isinstance(subject, ast.Compare | ast.BoolOp) else None
+    )
     if value and value.shape and "bool" not in value.dtype:
         text = f"len({source.of(subject)}) {'>' if subject is test else '=='} 0"
-        yield Suggestion("A table or an array is neither true nor false, but it can be empty.", source.replace(test, text))
+        yield Suggestion(
+            "A table or an array is neither true nor false, but it can be empty.",
+            source.replace(test, text),
+        )
     elif isinstance(test, ast.Compare) and ast.unparse(test.comparators[0]) == "None":
         text = f"{source.of(test.left)} is {'not ' * isinstance(test.ops[0], ast.NotEq)}None"
-        yield Suggestion("`== None` is tested item by item, and `is None` is not.", source.replace(test, text))
+        yield Suggestion(
+            "`== None` is tested item by item, and `is None` is not.", source.replace(test, text)
+        )
     elif isinstance(branch, ast.IfExp):
         yield Suggestion(cause, imported, source.replace(branch, _where(source, numpy, branch)))
     elif isinstance(branch, ast.If) and (target := _assigned(branch)):
-        yield Suggestion(cause, imported, source.replace(branch, f"{source.of(target)} = {_where(source, numpy, branch, source.of(target))}"))
+        yield Suggestion(
+            cause,
+            imported,
+            source.replace(
+                branch, f"{source.of(target)} = {_where(source, numpy, branch, source.of(target))}"
+            ),
+        )
     elif (await scene.describe(test)).shape == (1,):
         yield Suggestion(cause, suffix(source, test, ".item()"))
     else:
         text = f"({_by_element(source, test)})"
-        choices = (Suggestion(cause, source.replace(test, f"{text}.{word}()"), label=f"when it holds for {word} rows") for word in ("any", "all"))
+        choices = (
+            Suggestion(
+                cause,
+                source.replace(test, f"{text}.{word}()"),
+                label=f"when it holds for {word} rows",
+            )
+            for word in ("any", "all")
+        )
         yield Ask(cause, "When should the branch run?", *choices)
 
 
@@ -160,7 +248,13 @@ def _assigned(branch: ast.If) -> ast.expr | None:
             return target if isinstance(target, ast.Subscript) else None
         case [ast.Assign(targets=[target])], [ast.Assign(targets=[other]) | (ast.If() as other)]:
             last = _assigned(other) if isinstance(other, ast.If) else other
-            return target if last and ast.unparse(last) == ast.unparse(target) and isinstance(target, ast.Subscript) else None
+            return (
+                target
+                if last
+                and ast.unparse(last) == ast.unparse(target)
+                and isinstance(target, ast.Subscript)
+                else None
+            )
     return None
 
 
@@ -169,13 +263,20 @@ def _where(source: Source, numpy: str, node: ast.AST, unchanged: str = "") -> st
         case ast.IfExp(test=test, body=first, orelse=second):
             parts = [_where(source, numpy, first), _where(source, numpy, second)]
         case ast.If(test=test, body=[body], orelse=rest):
-            parts = [_where(source, numpy, body), _where(source, numpy, rest[0], unchanged) if rest else unchanged]
+            parts = [
+                _where(source, numpy, body),
+                _where(source, numpy, rest[0], unchanged) if rest else unchanged,
+            ]
         case _:
             return source.of(node.value if isinstance(node, ast.Assign) else node)
     return f"{numpy}.where({_by_element(source, test)}, {', '.join(parts)})"
 
 
-@repair("IndexError|ValueError|ZeroDivisionError|KeyError", r"out.of.bounds|empty|0 sample|zero|size 1|n_samples=0|^0$|NaN|out of range", order=46)
+@repair(
+    "IndexError|ValueError|ZeroDivisionError|KeyError",
+    r"out.of.bounds|empty|0 sample|zero|size 1|n_samples=0|^0$|NaN|out of range",
+    order=46,
+)
 async def filter_matches_nothing(scene: Scene) -> Findings:
     """a filter that matches no row"""
     for step in feeding(scene):
@@ -191,11 +292,28 @@ async def filter_matches_nothing(scene: Scene) -> Findings:
             same = [text for text in values if fold(text) == fold(str(typed))]
             found = near(str(typed), values)
             if len(same) > 1 or (same and not isinstance(wanted, ast.Constant)):
-                text = f"{document.operand(column)}.str.strip().str.casefold() == {document.operand(wanted)}.casefold()"
-                yield Suggestion(f"{cause[:-1]}: the data differs in case or spaces.", document.change(document.replace(test, text)))
+                text = (
+                    f"{document.operand(column)}.str.strip().str.casefold() == "
+                    f"{document.operand(wanted)}.casefold()"
+                )
+                yield Suggestion(
+                    f"{cause[:-1]}: the data differs in case or spaces.",
+                    document.change(document.replace(test, text)),
+                )
             elif len(meant := same or found.names) == 1 and isinstance(wanted, ast.Constant):
-                doubt = "" if same or found.sure else f"{shown(meant[0])} is only the closest value."
-                yield Suggestion(f"{cause[:-1]}: the data has {shown(meant[0])}.", document.change(document.replace(wanted, repr(meant[0]))), doubt=doubt)
-            elif (string(wanted) or "").isdigit() and await scene.evaluate(f"({ast.unparse(column)} == {typed}).any()"):
-                yield Suggestion(f"{cause[:-1]}: the column holds numbers, not text.", document.change(document.replace(wanted, typed)))
+                doubt = (
+                    "" if same or found.sure else f"{shown(meant[0])} is only the closest value."
+                )
+                yield Suggestion(
+                    f"{cause[:-1]}: the data has {shown(meant[0])}.",
+                    document.change(document.replace(wanted, repr(meant[0]))),
+                    doubt=doubt,
+                )
+            elif (string(wanted) or "").isdigit() and await scene.evaluate(
+                f"({ast.unparse(column)} == {typed}).any()"
+            ):
+                yield Suggestion(
+                    f"{cause[:-1]}: the column holds numbers, not text.",
+                    document.change(document.replace(wanted, typed)),
+                )
             yield Ask(cause, "Is that data missing, or is it recorded in another way?")

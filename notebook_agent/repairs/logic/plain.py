@@ -36,30 +36,52 @@ async def first_count_of_a_key(scene: Scene) -> Findings:
         empty = "[]" if value.is_a("list") else '""' if value.is_a("str") else "0"
         sign = "+" if isinstance(outer.op, ast.Add) else "-"
         added = source.of(outer.value) if sign == "+" else source.operand(outer.value)
-        yield Suggestion(cause, source.replace(outer, f"{table}[{key}] = {table}.get({key}, {empty}) {sign} {added}"))
-    elif isinstance(outer, ast.BinOp) and isinstance(outer.op, ast.Add) and ast.unparse(statement).startswith(ast.unparse(node)):
+        yield Suggestion(
+            cause,
+            source.replace(outer, f"{table}[{key}] = {table}.get({key}, {empty}) {sign} {added}"),
+        )
+    elif (
+        isinstance(outer, ast.BinOp)
+        and isinstance(outer.op, ast.Add)
+        and ast.unparse(statement).startswith(ast.unparse(node))
+    ):
         yield Suggestion(cause, source.replace(node, f"{table}.get({key}, 0)"))
-    elif empty := {"append": "[]", "extend": "[]", "add": "set()"}.get(getattr(outer, "attr", ""), "{}" * isinstance(getattr(outer, "ctx", None), ast.Store)):
+    elif empty := {"append": "[]", "extend": "[]", "add": "set()"}.get(
+        getattr(outer, "attr", ""), "{}" * isinstance(getattr(outer, "ctx", None), ast.Store)
+    ):
         yield Suggestion(cause, source.replace(node, f"{table}.setdefault({key}, {empty})"))
 
 
-@repair("TypeError", r"'(?:int|numpy.int\d+)' object is not iterable|'list' object cannot be interpreted as an integer")
+@repair(
+    "TypeError",
+    r"'(?:int|numpy.int\d+)' object is not iterable"
+    r"|'list' object cannot be interpreted as an integer",
+)
 async def loop_over_a_number(scene: Scene) -> Findings:
     """a loop over a number, or a range of a list"""
     source, node = scene.source, scene.node
     if isinstance(node, ast.Call) and callee(node) == "range" and "list" in scene.error.message:
-        yield Suggestion("`range` takes a length, not a list.", *wrap(source, node.args[-1], "len("))
+        yield Suggestion(
+            "`range` takes a length, not a list.", *wrap(source, node.args[-1], "len(")
+        )
     for outer in source.ancestors(node) if node else ():
         for loop in [outer] if isinstance(outer, ast.For) else getattr(outer, "generators", ()):
             if (await scene.describe(loop.iter)).is_a("int", "integer"):
-                yield Suggestion("A loop over a count needs `range`.", *wrap(source, loop.iter, "range("))
+                yield Suggestion(
+                    "A loop over a count needs `range`.", *wrap(source, loop.iter, "range(")
+                )
                 return
     if isinstance(node, ast.AugAssign) and (await scene.describe(node.target)).is_a("list"):
         text = f"{source.of(node.target)}.append({source.of(node.value)})"
-        yield Suggestion("`+=` on a list takes another list, and `append` takes one item.", source.replace(node, text))
+        yield Suggestion(
+            "`+=` on a list takes another list, and `append` takes one item.",
+            source.replace(node, text),
+        )
 
 
-@repair("TypeError|IndexError", r"list indices must be|list assignment index out of range", order=54)
+@repair(
+    "TypeError|IndexError", r"list indices must be|list assignment index out of range", order=54
+)
 async def item_used_as_its_index(scene: Scene) -> Findings:
     """an item used as its own index, or an empty list assigned into"""
     node, source = scene.node, scene.source
@@ -68,17 +90,32 @@ async def item_used_as_its_index(scene: Scene) -> Findings:
     items, key, statement = ast.unparse(node.value), ast.unparse(node.slice), source.statement(node)
     for loop in (each for each in source.ancestors(node) if isinstance(each, ast.For)):
         if (ast.unparse(loop.iter), ast.unparse(loop.target)) == (items, key):
-            same = [n for n in source.walk(ast.Subscript, loop) if ast.unparse(n) == ast.unparse(node)]
+            same = [
+                n for n in source.walk(ast.Subscript, loop) if ast.unparse(n) == ast.unparse(node)
+            ]
             if all(isinstance(each.ctx, ast.Load) for each in same):
-                yield Suggestion(f"{shown(key)} is already the item, not its position.", *(source.replace(n, key) for n in same))
+                yield Suggestion(
+                    f"{shown(key)} is already the item, not its position.",
+                    *(source.replace(n, key) for n in same),
+                )
     if isinstance(statement, ast.Assign) and await scene.evaluate(f"{key} == len({items})"):
         text = f"{items}.append({source.of(statement.value)})"
-        yield Suggestion("A list grows by `append`, not by assigning past its end.", source.replace(statement, text))
+        yield Suggestion(
+            "A list grows by `append`, not by assigning past its end.",
+            source.replace(statement, text),
+        )
     if await scene.evaluate(f"len({items}) == 1 and {key} in {items}[0]"):
-        yield Suggestion(f"{shown(items)} is a list with one record in it.", suffix(source, node.value, "[0]"))
+        yield Suggestion(
+            f"{shown(items)} is a list with one record in it.", suffix(source, node.value, "[0]")
+        )
 
 
-@repair("TypeError|AttributeError", r"'tuple' object (?:does not support item assignment|has no attribute 'append')|for [-+*/]: '(?:tuple|\w+' and 'tuple)|multiply sequence", order=51)
+@repair(
+    "TypeError|AttributeError",
+    r"'tuple' object (?:does not support item assignment|has no attribute 'append')"
+    r"|for [-+*/]: '(?:tuple|\w+' and 'tuple)|multiply sequence",
+    order=51,
+)
 async def tuple_by_accident(scene: Scene) -> Findings:
     """a tuple where a list or a single value was meant"""
     for name in scene.source.walk(ast.Name, scene.node) if scene.node else ():
@@ -87,20 +124,36 @@ async def tuple_by_accident(scene: Scene) -> Findings:
             continue
         text = document.of(value)
         if len(value.elts) == 1 and text.endswith(","):
-            yield Suggestion(f"A stray comma makes {shown(name)} a tuple.", document.change(document.replace(value, text[:-1])))
+            yield Suggestion(
+                f"A stray comma makes {shown(name)} a tuple.",
+                document.change(document.replace(value, text[:-1])),
+            )
         elif re.fullmatch(r"\d{1,3}(?:,\d{3})+", text):
-            yield Suggestion(f"The commas in {shown(text)} make a tuple, not a number.", document.change(document.replace(value, text.replace(",", "_"))))
+            yield Suggestion(
+                f"The commas in {shown(text)} make a tuple, not a number.",
+                document.change(document.replace(value, text.replace(",", "_"))),
+            )
         elif "'tuple' object" in scene.error.message:
             change = document.replace(value, f"[{text[1:-1] if text.startswith('(') else text}]")
-            yield Suggestion(f"{shown(name)} is a tuple, which cannot be changed.", document.change(change))
+            yield Suggestion(
+                f"{shown(name)} is a tuple, which cannot be changed.", document.change(change)
+            )
 
 
 @repair("TypeError", r"unhashable type: '(?:list|numpy.ndarray)'", order=54)
 async def list_as_a_key(scene: Scene) -> Findings:
     """a list used as a key or as a member of a set"""
-    node, source, cause = scene.node, scene.source, "A list cannot be a key or a member of a set, but a tuple can."
+    node, source, cause = (
+        scene.node,
+        scene.source,
+        "A list cannot be a key or a member of a set, but a tuple can.",
+    )
     match node:
-        case ast.Subscript(slice=key) | ast.Compare(left=key) | ast.Call(func=ast.Attribute(attr="add" | "get"), args=[key, *_]):
+        case (
+            ast.Subscript(slice=key)
+            | ast.Compare(left=key)
+            | ast.Call(func=ast.Attribute(attr="add" | "get"), args=[key, *_])
+        ):
             if (await scene.describe(key)).is_a("list") and isinstance(key, ast.Name):
                 document, value = made(scene, key)
                 yield Suggestion(cause, document.change(*wrap(document, value, "tuple(")))
@@ -108,8 +161,14 @@ async def list_as_a_key(scene: Scene) -> Findings:
                 yield Suggestion(cause, *wrap(source, key, "tuple("))
         case ast.Call(args=[items]) if callee(node) in ("set", "Counter"):
             choices = (
-                Suggestion(cause, *wrap(source, items, "map(tuple, "), label="each list as a whole"),
-                Suggestion(cause, *wrap(source, items, "item for group in ", " for item in group"), label="the items in the lists"),
+                Suggestion(
+                    cause, *wrap(source, items, "map(tuple, "), label="each list as a whole"
+                ),
+                Suggestion(
+                    cause,
+                    *wrap(source, items, "item for group in ", " for item in group"),
+                    label="the items in the lists",
+                ),
             )
             yield Ask(f"{shown(items)} holds lists.", "What should be told apart?", *choices)
 
@@ -118,35 +177,63 @@ async def list_as_a_key(scene: Scene) -> Findings:
 async def match_only_at_the_start(scene: Scene) -> Findings:
     """`re.match` where the pattern is further in"""
     for step, call in calls_behind(scene, None, "match", "search", "fullmatch"):
-        if not isinstance(call.func, ast.Attribute) or await scene.evaluate(f"{ast.unparse(call)} is None") is not True:
+        if (
+            not isinstance(call.func, ast.Attribute)
+            or await scene.evaluate(f"{ast.unparse(call)} is None") is not True
+        ):
             continue
         search = ast.unparse(call).replace(f".{callee(call)}(", ".search(", 1)
         if await scene.evaluate(f"{search} is not None"):
             doubt = "Check that the first match anywhere in the text is the one that is wanted."
-            yield Suggestion("`match` looks only at the start of the text.", step.document.change(step.document.rename(call.func, "search")), doubt=doubt)
-        yield Ask("The pattern does not match some of the text.", "Should the pattern be wider, or that text be left out?")
+            yield Suggestion(
+                "`match` looks only at the start of the text.",
+                step.document.change(step.document.rename(call.func, "search")),
+                doubt=doubt,
+            )
+        yield Ask(
+            "The pattern does not match some of the text.",
+            "Should the pattern be wider, or that text be left out?",
+        )
 
 
-@repair("TypeError|ValueError|AttributeError|UnboundLocalError", r"NoneType|local variable", order=48)
+@repair(
+    "TypeError|ValueError|AttributeError|UnboundLocalError", r"NoneType|local variable", order=48
+)
 async def boundary_with_no_branch(scene: Scene) -> Findings:
     """a value on the boundary between two branches"""
-    names = (node.id for step in feeding(scene) for node in step.nodes if isinstance(node, ast.Name))
-    for document, function in filter(None, (definition(scene, name) for name in dict.fromkeys(names))):
+    names = (
+        node.id for step in feeding(scene) for node in step.nodes if isinstance(node, ast.Name)
+    )
+    for document, function in filter(
+        None, (definition(scene, name) for name in dict.fromkeys(names))
+    ):
         gaps = _gaps(document, function)
         if not gaps:
             continue
-        cause = f"{shown(function.name)} has no branch for exactly {' or '.join(f'{n:g}' for n in gaps)}."
+        cause = (
+            f"{shown(function.name)} has no branch for exactly "
+            f"{' or '.join(f'{n:g}' for n in gaps)}."
+        )
         sides = [_included(number, scene.prose) for number in gaps]
         options = {side: [gaps[number][side] for number in gaps] for side in (ast.Lt, ast.Gt)}
         if all(sides):
             changes = [gaps[number][side] for number, side in zip(gaps, sides, strict=True) if side]
-            yield Suggestion(cause, document.change(*changes), doubt="Which side each boundary is on is taken from the notebook's text.")
+            yield Suggestion(
+                cause,
+                document.change(*changes),
+                doubt="Which side each boundary is on is taken from the notebook's text.",
+            )
         labels = {ast.Lt: "the lower band", ast.Gt: "the upper band"}
-        choices = (Suggestion(cause, document.change(*options[side]), label=labels[side]) for side in options)
+        choices = (
+            Suggestion(cause, document.change(*options[side]), label=labels[side])
+            for side in options
+        )
         yield Ask(cause, "Which band does a value on the boundary belong to?", *choices)
 
 
-def _gaps(document: Document, function: ast.FunctionDef) -> dict[float, dict[type[ast.cmpop], Change]]:
+def _gaps(
+    document: Document, function: ast.FunctionDef
+) -> dict[float, dict[type[ast.cmpop], Change]]:
     """Numbers that are excluded from both sides, with the edit that includes each from either."""
     found: dict[float, dict[type[ast.cmpop], Change]] = {}
     included = set()
@@ -163,7 +250,11 @@ def _gaps(document: Document, function: ast.FunctionDef) -> dict[float, dict[typ
             at = re.compile("[<>]").search(document.text, document.span(left)[1])
             assert at
             found.setdefault(constant.value, {})[side] = Change(at.end(), at.end(), "=")
-    return {number: sides for number, sides in found.items() if len(sides) == 2 and number not in included}
+    return {
+        number: sides
+        for number, sides in found.items()
+        if len(sides) == 2 and number not in included
+    }
 
 
 def _included(number: float, prose: str) -> type[ast.cmpop] | None:
@@ -186,4 +277,8 @@ async def formatting_outside_print(scene: Scene) -> Findings:
         case ast.BinOp(left=ast.Call() as call) if callee(call) == "print" and not receiver(call):
             source = scene.source
             close, end = source.span(call)[1], source.span(scene.node)[1]
-            yield Suggestion("The formatting belongs inside `print`'s brackets.", Change(close - 1, close, ""), Change(end, end, ")"))
+            yield Suggestion(
+                "The formatting belongs inside `print`'s brackets.",
+                Change(close - 1, close, ""),
+                Change(end, end, ")"),
+            )

@@ -22,31 +22,55 @@ async def position_used_as_label(scene: Scene) -> Findings:
     table = node.value.value if by_label and isinstance(node.value, ast.Attribute) else node.value
     key = node.slice.elts[0] if isinstance(node.slice, ast.Tuple) else node.slice
     value, text = await scene.describe(table), source.operand(table)
-    fits = await scene.evaluate(f"import numpy\nk = numpy.asarray({ast.unparse(key)})\nk.dtype.kind == 'i' and (-len({text}) <= k).all() and (k < len({text})).all()")
+    fits = await scene.evaluate(
+        f"import numpy\nk = numpy.asarray({ast.unparse(key)})\nk.dtype.kind == 'i' and "
+        f"(-len({text}) <= k).all() and (k < len({text})).all()"
+    )
     if not fits or not value.is_a("Series", *["DataFrame"] * by_label):
         return
     # A number may also be a label that happens to be absent: a class, an hour, a rating.
     counted = any(step.calls("value_counts", "groupby") for step in feeding(scene, table))
-    named = await scene.evaluate(f"{text}.index.dtype.kind in 'iu' and {text}.index.name is not None")
-    if (counted or named) and await scene.evaluate(f"{text}.index.dtype.kind in 'iu'") and ast.unparse(key) != "-1":
+    named = await scene.evaluate(
+        f"{text}.index.dtype.kind in 'iu' and {text}.index.name is not None"
+    )
+    if (
+        (counted or named)
+        and await scene.evaluate(f"{text}.index.dtype.kind in 'iu'")
+        and ast.unparse(key) != "-1"
+    ):
         return
     # The other lookups in the same rows would find a row by luck, and the wrong one.
     changes = []
     for other in source.walk(ast.Subscript):
         first = other.slice.elts[0] if isinstance(other.slice, ast.Tuple) else other.slice
-        if root(other) != root(node) or not (await scene.describe(first)).is_a("int", "integer", *["ndarray"] * (other is node)):
+        if root(other) != root(node) or not (await scene.describe(first)).is_a(
+            "int", "integer", *["ndarray"] * (other is node)
+        ):
             continue
         holder = other.value
         if isinstance(holder, ast.Attribute) and holder.attr in ("loc", "at"):
             rows = f"{source.operand(holder.value)}.index[{source.of(first)}]"
-            changes.append(source.replace(first, rows) if first is not other.slice else source.rename(holder, "iloc"))
-        elif (await scene.describe(holder)).is_a("Series") and (other is node or callee(first) not in ("idxmax", "idxmin")):
+            changes.append(
+                source.replace(first, rows)
+                if first is not other.slice
+                else source.rename(holder, "iloc")
+            )
+        elif (await scene.describe(holder)).is_a("Series") and (
+            other is node or callee(first) not in ("idxmax", "idxmin")
+        ):
             changes.append(suffix(source, holder, ".iloc"))
-    cause = f"{shown(table)} has no row labelled {shown(scene.error.message)}: positions need `.iloc`."
+    cause = (
+        f"{shown(table)} has no row labelled {shown(scene.error.message)}: positions need `.iloc`."
+    )
     yield Suggestion(cause, *changes)
 
 
-@repair("IndexError|TypeError|ValueError", r"out.of.bounds|non-integer key|Location based indexing|numeric indexers|boolean indexing|iLocation", order=52)
+@repair(
+    "IndexError|TypeError|ValueError",
+    r"out.of.bounds|non-integer key|Location based indexing|numeric indexers"
+    r"|boolean indexing|iLocation",
+    order=52,
+)
 async def label_used_as_position(scene: Scene) -> Findings:
     """a label given to `.iloc`"""
     match scene.node:
@@ -55,14 +79,27 @@ async def label_used_as_position(scene: Scene) -> Findings:
         case _:
             return
     origin = ast.unparse(made(scene, first)[1])
-    is_label = any(word in origin for word in ("idxmax", "idxmin", ".index")) or "out-of-bounds" not in scene.error.message
+    is_label = (
+        any(word in origin for word in ("idxmax", "idxmin", ".index"))
+        or "out-of-bounds" not in scene.error.message
+    )
     table = source.operand(indexer.value)
-    if isinstance(key, ast.Tuple) and isinstance(await scene.evaluate(ast.unparse(key.elts[-1])), str) and "idx" not in origin:
+    if (
+        isinstance(key, ast.Tuple)
+        and isinstance(await scene.evaluate(ast.unparse(key.elts[-1])), str)
+        and "idx" not in origin
+    ):
         text = f"{table}[{source.of(key.elts[-1])}].iloc[{source.of(first)}]"
         if isinstance(scene.node.ctx, ast.Load):
-            yield Suggestion("`.iloc` takes positions only, not a column's name.", source.replace(scene.node, text))
+            yield Suggestion(
+                "`.iloc` takes positions only, not a column's name.",
+                source.replace(scene.node, text),
+            )
     elif is_label and await scene.describe(f"{table}.loc[{ast.unparse(key)}]"):
-        yield Suggestion(f"{shown(first)} is a label, and `.iloc` takes positions.", source.rename(indexer, "loc"))
+        yield Suggestion(
+            f"{shown(first)} is a label, and `.iloc` takes positions.",
+            source.rename(indexer, "loc"),
+        )
 
 
 @repair("IndexError|KeyError", r"out of range|out.of.bounds|^\d+$", order=54)
@@ -72,32 +109,69 @@ async def one_past_the_end(scene: Scene) -> Findings:
     if not isinstance(node, ast.Subscript):
         return
     key = getattr(node.slice, "elts", [node.slice])[0]
-    items = node.value.value if isinstance(node.value, ast.Attribute) and node.value.attr in ("iloc", "loc") else node.value
+    items = (
+        node.value.value
+        if isinstance(node.value, ast.Attribute) and node.value.attr in ("iloc", "loc")
+        else node.value
+    )
     name, outer = source.of(items), list(source.ancestors(node))
     if ast.unparse(key) == f"len({ast.unparse(items)})":
-        yield Suggestion("Positions count from 0, so the last is one less than the length.", source.replace(key, "-1"))
-    loops = [loop for each in outer for loop in ([each] if isinstance(each, ast.For) else getattr(each, "generators", ()))]
-    for loop in (loop for loop in loops if names_in(loop.target) & names_in(key) and callee(loop.iter) == "range"):
+        yield Suggestion(
+            "Positions count from 0, so the last is one less than the length.",
+            source.replace(key, "-1"),
+        )
+    loops = [
+        loop
+        for each in outer
+        for loop in ([each] if isinstance(each, ast.For) else getattr(each, "generators", ()))
+    ]
+    for loop in (
+        loop
+        for loop in loops
+        if names_in(loop.target) & names_in(key) and callee(loop.iter) == "range"
+    ):
         body = loop if isinstance(loop, ast.For) else source.parent(loop)
-        shrinks = any(callee(c) in ("pop", "remove") and root(c) == name for c in source.walk(ast.Call, body))
-        if shrinks or any(root(t) == name for d in source.walk(ast.Delete, body) for t in d.targets):
+        shrinks = any(
+            callee(c) in ("pop", "remove") and root(c) == name for c in source.walk(ast.Call, body)
+        )
+        if shrinks or any(
+            root(t) == name for d in source.walk(ast.Delete, body) for t in d.targets
+        ):
             cause = f"The loop removes items from {shown(name)}, which moves the later ones up."
-            yield Suggestion(cause, *wrap(source, loop.iter, "reversed("), doubt="The items are now visited from last to first.")
+            yield Suggestion(
+                cause,
+                *wrap(source, loop.iter, "reversed("),
+                doubt="The items are now visited from last to first.",
+            )
             return
         if not await scene.evaluate(f"{ast.unparse(key)} == len({name})"):
             continue
-        stop, cause = loop.iter.args[min(1, len(loop.iter.args) - 1)], f"The loop's last turn reaches past the end of {shown(name)}."
+        stop, cause = (
+            loop.iter.args[min(1, len(loop.iter.args) - 1)],
+            f"The loop's last turn reaches past the end of {shown(name)}.",
+        )
         from_one = len(loop.iter.args) > 1 and ast.unparse(loop.iter.args[0]) == "1"
-        looks_back = any(ast.unparse(n.slice).endswith("- 1") for n in source.walk(ast.Subscript, body))
+        looks_back = any(
+            ast.unparse(n.slice).endswith("- 1") for n in source.walk(ast.Subscript, body)
+        )
         if isinstance(stop, ast.BinOp) and ast.unparse(stop).endswith("+ 1"):
             if from_one and not looks_back:
-                uses = [n.slice for n in source.walk(ast.Subscript, body) if ast.unparse(n.slice) == ast.unparse(key)]
+                uses = [
+                    n.slice
+                    for n in source.walk(ast.Subscript, body)
+                    if ast.unparse(n.slice) == ast.unparse(key)
+                ]
                 doubt = "The count still starts at 1, and each position is one less."
-                yield Suggestion(cause, *(source.replace(n, f"{source.of(n)} - 1") for n in uses), doubt=doubt)
+                yield Suggestion(
+                    cause, *(source.replace(n, f"{source.of(n)} - 1") for n in uses), doubt=doubt
+                )
             else:
                 yield Suggestion(cause, source.replace(stop, source.of(stop.left)))
         elif isinstance(key, ast.BinOp):
-            pairs_only = all(isinstance(s, ast.Expr | ast.If | ast.Assign | ast.AugAssign) for s in getattr(loop, "body", ()))
+            pairs_only = all(
+                isinstance(s, ast.Expr | ast.If | ast.Assign | ast.AugAssign)
+                for s in getattr(loop, "body", ())
+            )
             doubt = "The last item has no next one, so it gets no turn of its own."
             if pairs_only:
                 yield Suggestion(cause, wrap(source, stop, "", " - 1")[1], doubt=doubt)
@@ -107,10 +181,16 @@ async def one_past_the_end(scene: Scene) -> Findings:
             yield Suggestion("Positions stop one short of the length.", Change(at, at + 2, "<"))
 
 
-@repair("RuntimeError", r"changed size during iteration|mutated during iteration|keys changed during")
+@repair(
+    "RuntimeError", r"changed size during iteration|mutated during iteration|keys changed during"
+)
 async def changed_while_looping(scene: Scene) -> Findings:
     """a dictionary or a set that its own loop changes"""
-    for loop in (n for n in scene.source.ancestors(scene.node) if isinstance(n, ast.For)) if scene.node else ():
+    for loop in (
+        (n for n in scene.source.ancestors(scene.node) if isinstance(n, ast.For))
+        if scene.node
+        else ()
+    ):
         subject = receiver(loop.iter) or loop.iter
         cause = f"The loop changes {shown(subject)}, so it must go over a copy."
         yield Suggestion(cause, *wrap(scene.source, loop.iter, "list("))

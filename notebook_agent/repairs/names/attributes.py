@@ -64,7 +64,9 @@ async def attribute_one_step_away(scene: Scene) -> Findings:
     if value.is_a("dict") and await scene.evaluate(f"name in {owner}", name=name):
         key = literal_at(scene.source, node, name)
         text = f"{scene.source.operand(node.value)}[{key}]"
-        yield Suggestion(f"{shown(name)} is a key, not an attribute.", scene.source.replace(node, text))
+        yield Suggestion(
+            f"{shown(name)} is a key, not an attribute.", scene.source.replace(node, text)
+        )
 
 
 @repair("AttributeError", _MISSING, order=52)
@@ -83,17 +85,21 @@ async def method_of_another_type(scene: Scene) -> Findings:
             text = template.format(x=x, arguments=arguments, more=more, name=name)
             yield Suggestion(cause, source.replace(whole, text))
             return
-    if value.is_a("DataFrame") and value.shape and value.shape[1] == 1:
-        if await _has(scene, f"{ast.unparse(node.value)}.iloc[:, 0]", name):
-            match made(scene, node.value):
-                case document, ast.Subscript(slice=ast.List(elts=[label]) as labels):
-                    edit = document.change(document.replace(labels, document.of(label)))
-                    yield Suggestion("Double brackets give a table, not a column.", edit)
-            yield Suggestion(cause, suffix(source, node.value, ".iloc[:, 0]"))
+    one_column = value.is_a("DataFrame") and (value.shape or ())[1:] == (1,)
+    if one_column and await _has(scene, f"{ast.unparse(node.value)}.iloc[:, 0]", name):
+        match made(scene, node.value):
+            case document, ast.Subscript(slice=ast.List(elts=[label]) as labels):
+                edit = document.change(document.replace(labels, document.of(label)))
+                yield Suggestion("Double brackets give a table, not a column.", edit)
+        yield Suggestion(cause, suffix(source, node.value, ".iloc[:, 0]"))
     if value.is_a("list", "tuple", "ndarray") and name not in ("append", "plot", "columns"):
         numpy, edit = library(scene, "numpy")
-        if not value.is_a("ndarray") and await scene.evaluate("import numpy\nhasattr(numpy.ndarray, name)", name=name):
-            doubt = "NumPy divides by n here, where pandas divides by n - 1." * (name in ("std", "var"))
+        if not value.is_a("ndarray") and await scene.evaluate(
+            "import numpy\nhasattr(numpy.ndarray, name)", name=name
+        ):
+            doubt = "NumPy divides by n here, where pandas divides by n - 1." * (
+                name in ("std", "var")
+            )
             change = source.replace(node.value, f"{numpy}.array({source.of(node.value)})")
             yield Suggestion(cause, edit, change, doubt=doubt)
         elif name in ("median", "quantile", "unique", "abs") and scene.call:
@@ -109,7 +115,9 @@ async def method_of_another_type(scene: Scene) -> Findings:
             yield Suggestion(cause, edit, source.replace(whole, f"{pandas}.{name}({x}{more})"))
 
 
-@repair("AttributeError", r"'ndarray' object|'numpy.ndarray' object has no attribute '(\w+)'", order=54)
+@repair(
+    "AttributeError", r"'ndarray' object|'numpy.ndarray' object has no attribute '(\w+)'", order=54
+)
 async def labels_lost_in_transform(scene: Scene) -> Findings:
     """a table that a transformer turned into an array"""
     if not isinstance(node := scene.node, ast.Attribute):
@@ -121,7 +129,9 @@ async def labels_lost_in_transform(scene: Scene) -> Findings:
     result, given = await scene.describe(node.value), await scene.describe(call.args[0])
     if result.shape == given.shape:
         pandas, edit = library(scene, "pandas", document)
-        text = f"{pandas}.DataFrame({document.of(call)}, columns={table}.columns, index={table}.index)"
+        text = (
+            f"{pandas}.DataFrame({document.of(call)}, columns={table}.columns, index={table}.index)"
+        )
         cause = f"{shown(callee(call))} gives an array, which has no labels."
         yield Suggestion(cause, edit, document.change(document.replace(call, text)))
 

@@ -36,14 +36,20 @@ async def called_but_not_a_function(scene: Scene) -> Findings:
         yield Suggestion(cause, Change(opening, close, ""))
     elif value.is_a("int", "float", "number") and len(call.args) == 1:
         cause = f"{shown(call.func)} is a number, and Python needs `*` to multiply."
-        doubt = "" if not isinstance(call.func, ast.Name) else f"This takes {shown(call)} to be a product."
+        doubt = (
+            ""
+            if not isinstance(call.func, ast.Name)
+            else f"This takes {shown(call)} to be a product."
+        )
         yield Suggestion(cause, Change(opening, opening, " * "), doubt=doubt)
     elif call.args and value.shape and not value.is_a("str"):
         cause = f"{shown(call.func)} is indexed with square brackets, not called."
         yield Suggestion(cause, Change(opening, opening + 1, "["), Change(close - 1, close, "]"))
 
 
-@repair("TypeError|AttributeError|ValueError", r"\b(?:method|function|builtin_function_or_method)\b")
+@repair(
+    "TypeError|AttributeError|ValueError", r"\b(?:method|function|builtin_function_or_method)\b"
+)
 async def function_not_called(scene: Scene) -> Findings:
     """a method that lacks its brackets"""
     source, node = scene.source, scene.node
@@ -51,7 +57,9 @@ async def function_not_called(scene: Scene) -> Findings:
         document = step.document
         for each in (inner for inner in step.nodes if isinstance(inner, ast.Attribute)):
             outer = document.parent(each)
-            if isinstance(outer, ast.Call) and (outer.func is each or callee(outer) in ("apply", "map", "agg")):
+            if isinstance(outer, ast.Call) and (
+                outer.func is each or callee(outer) in ("apply", "map", "agg")
+            ):
                 continue
             if isinstance(outer, ast.keyword) or not isinstance(each.ctx, ast.Load):
                 continue
@@ -67,7 +75,10 @@ async def function_not_called(scene: Scene) -> Findings:
     if isinstance(node, ast.Subscript) and "not subscriptable" in scene.error.message:
         end, close = source.span(node.value)[1], source.span(node)[1]
         cause = f"{shown(node.value)} is a function, so it takes round brackets."
-        if isinstance(node.slice, ast.Tuple) and callee(ast.Call(node.value, [], [])) in _TAKE_A_LIST:
+        if (
+            isinstance(node.slice, ast.Tuple)
+            and callee(ast.Call(node.value, [], [])) in _TAKE_A_LIST
+        ):
             yield Suggestion(cause, Change(end, end, "("), Change(close, close, ")"))
         yield Suggestion(cause, Change(end, end + 1, "("), Change(close - 1, close, ")"))
 
@@ -108,14 +119,20 @@ async def arguments_not_in_a_list(scene: Scene) -> Findings:
         yield Suggestion(cause, Change(start, start, opening), Change(end, end, closing))
 
 
-@repair("TypeError|AttributeError", r"keyword argument '(\w+)'|'(\w+)' is an invalid keyword", order=70)
+@repair(
+    "TypeError|AttributeError", r"keyword argument '(\w+)'|'(\w+)' is an invalid keyword", order=70
+)
 async def misspelt_keyword(scene: Scene) -> Findings:
     """a misspelt keyword argument"""
     name, call = scene.match[1] or scene.match[2], scene.call
     words = [word for word in call.keywords if word.arg == name] if call else []
     if not call or not words:
         return
-    artist = "from matplotlib.lines import Line2D as artist" if ".set()" in scene.error.message else "artist = None"
+    artist = (
+        "from matplotlib.lines import Line2D as artist"
+        if ".set()" in scene.error.message
+        else "artist = None"
+    )
     code = f"{artist}\nfunction = {ast.unparse(call.func)}{_PARAMETERS}"
     names = await scene.evaluate(code) or []
     yield f"{ast.unparse(call.func)} takes: {', '.join(names[:40])}."
@@ -136,11 +153,15 @@ async def misspelt_keyword(scene: Scene) -> Findings:
 async def misspelt_option(scene: Scene) -> Findings:
     """a misspelt option that the error lists the choices for"""
     offered = re.findall(r"'([\w\- .]+)'", scene.error.message)
-    for node in scene.source.walk(ast.Constant, scene.call) if scene.call and len(offered) > 2 else ():
+    for node in (
+        scene.source.walk(ast.Constant, scene.call) if scene.call and len(offered) > 2 else ()
+    ):
         if not isinstance(typed := node.value, str) or typed not in scene.error.message:
             continue
         found = near(typed, offered)
-        if len(found.names) == 1 and re.search(r"valid|supported|one of|among", scene.error.message):
+        if len(found.names) == 1 and re.search(
+            r"valid|supported|one of|among", scene.error.message
+        ):
             text = scene.source.of(node).replace(typed, found.names[0])
             cause = f"{shown(typed)} is not one of the choices, but {shown(found.names[0])} is."
             doubt = "" if found.sure else f"{shown(found.names[0])} is only the closest choice."

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 import sys
 
 from ..findings import Ask, Findings, Suggestion
@@ -51,11 +52,14 @@ _DIFFER = {
     "log": "`log` is the natural logarithm. For base 10, as in pH or decibels, use `log10`.",
     "std": "NumPy's `std` divides by n. For a sample's, as pandas gives, pass `ddof=1`.",
     "var": "NumPy's `var` divides by n. For a sample's, as pandas gives, pass `ddof=1`.",
-    "randint": "NumPy's `randint` leaves out its upper end, and the standard library's includes it.",
+    "randint": (
+        "NumPy's `randint` leaves out its upper end, and the standard library's includes it."
+    ),
     "sin": "`sin` takes radians, not degrees.",
     "cos": "`cos` takes radians, not degrees.",
     "tan": "`tan` takes radians, not degrees.",
 }
+_BASE_TEN = re.compile(r"\b(?:pH|pK[ab]|dB|[Dd]ecibels?|[Rr]ichter|magnitudes?|base[- ]10)\b")
 
 
 def _importing(scene: Scene, statement: str, doubt: str = "") -> Suggestion:
@@ -93,10 +97,18 @@ async def function_not_imported(scene: Scene) -> Findings:
     name, source, nodes = scene.match[1], scene.source, uses(scene)
     constant = name in ("pi", "nan", "inf", "NaN")
     is_class = name[0].isupper() and not name.isupper() and "_" not in name and len(name) > 2
-    dotted = name in ("date", "timezone") and scene.node and isinstance(source.parent(scene.node), ast.Attribute)
+    dotted = (
+        name in ("date", "timezone")
+        and scene.node
+        and isinstance(source.parent(scene.node), ast.Attribute)
+    )
     if not (scene.call or constant or is_class or dotted):
         return
     attribute, doubt = name.replace("NaN", "nan"), _DIFFER.get(name, "")
+    if name == "log" and _BASE_TEN.search(scene.prose):
+        attribute, doubt = "log10", "The notebook's text suggests base 10. `log` alone is base e."
+    elif name == "ln":
+        attribute = "log"
     imported = [
         alias.asname or alias.name
         for document in scene.above
@@ -104,27 +116,40 @@ async def function_not_imported(scene: Scene) -> Findings:
         if isinstance(step.statement, ast.Import)
         for alias in step.statement.names
     ]
-    owners = [m for m in dict.fromkeys(imported) if await scene.evaluate(f"hasattr({m}, {attribute!r})")]
+    owners = [
+        m for m in dict.fromkeys(imported) if await scene.evaluate(f"hasattr({m}, {attribute!r})")
+    ]
     owners.sort(key=lambda module: module not in ("np", "numpy"))
     homes: list[str] = [] if owners else await scene.probe("exports.exporters", name=attribute)
-    many = any([(await scene.describe(a)).shape for a in scene.call.args[:1]]) if scene.call else False
-    if not owners and (not homes or (many and homes[0] == "math")):
-        if await scene.evaluate(f"import numpy\nhasattr(numpy, {attribute!r})"):
-            module, edit = library(scene, "numpy")
-            changes = (source.replace(node, f"{module}.{attribute}") for node in nodes)
-            yield Suggestion(f"{shown(name)} is NumPy's.", edit, *changes, doubt=doubt)
+    many = (
+        any([(await scene.describe(a)).shape for a in scene.call.args[:1]]) if scene.call else False
+    )
+    needs_numpy = not owners and (not homes or (many and homes[0] == "math"))
+    if needs_numpy and await scene.evaluate(f"import numpy\nhasattr(numpy, {attribute!r})"):
+        module, edit = library(scene, "numpy")
+        changes = (source.replace(node, f"{module}.{attribute}") for node in nodes)
+        yield Suggestion(f"{shown(name)} is NumPy's.", edit, *changes, doubt=doubt)
     for module in owners:
-        others = [other for other in owners if other != module and {other, module} != {"np", "math"}]
+        others = [
+            other for other in owners if other != module and {other, module} != {"np", "math"}
+        ]
         also = f"{shown(others[0])} has its own {shown(name)}, which may differ." if others else ""
         changes = (source.replace(node, f"{module}.{attribute}") for node in nodes)
         cause = f"{shown(name)} needs the name of its module: `{module}.{attribute}`."
         yield Suggestion(cause, *changes, doubt=doubt or also)
     for home in homes[:3]:
-        also = f"{shown(homes[1])} has its own {shown(name)}, which may differ." if homes[1:] else ""
-        yield _importing(scene, f"from {home} import {name}", doubt or also)
+        also = (
+            f"{shown(homes[1])} has its own {shown(name)}, which may differ." if homes[1:] else ""
+        )
+        alias = f"{attribute} as {name}" if attribute != name else name
+        yield _importing(scene, f"from {home} import {alias}", doubt or also)
 
 
-@repair("TypeError|AttributeError", r"'module' object is not callable|module '[\w.]+' has no attr", order=28)
+@repair(
+    "TypeError|AttributeError",
+    r"'module' object is not callable|module '[\w.]+' has no attr",
+    order=28,
+)
 async def module_for_its_member(scene: Scene) -> Findings:
     """a module imported where something inside it was meant"""
     match scene.node:
@@ -153,7 +178,11 @@ async def module_for_its_member(scene: Scene) -> Findings:
         yield Suggestion(cause, scene.source.add_import(f"import {module}.{wanted}"))
 
 
-@repair("AttributeError|TypeError", r"(?:type object|function|method)\S*.* has no attr|descriptor '", order=28)
+@repair(
+    "AttributeError|TypeError",
+    r"(?:type object|function|method)\S*.* has no attr|descriptor '",
+    order=28,
+)
 async def member_for_its_module(scene: Scene) -> Findings:
     """a class or function imported where its module was meant"""
     node = scene.call.func if scene.call and scene.error.name == "TypeError" else scene.node
@@ -201,7 +230,9 @@ async def misspelt_import(scene: Scene) -> Findings:
             moved = [ast.unparse(alias) for alias in statement.names if alias.name == name]
             kept = [ast.unparse(alias) for alias in statement.names if alias.name != name]
             lines = [f"from {module} import {', '.join(kept)}"] if kept else []
-            text = f"\n{' ' * statement.col_offset}".join([*lines, f"from {home} import {moved[0]}"])
+            text = f"\n{' ' * statement.col_offset}".join(
+                [*lines, f"from {home} import {moved[0]}"]
+            )
             yield Suggestion(f"{shown(name)} is in `{home}`.", source.replace(statement, text))
 
 

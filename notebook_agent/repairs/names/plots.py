@@ -21,7 +21,9 @@ async def setter_of_axes(scene: Scene) -> Findings:
     if not (is_pyplot or owner.is_a("Axes", "Figure")):
         return
     short, text = name.removeprefix("set_"), ast.unparse(node.value)
-    options = [short, f"gca().{name}"] if is_pyplot else [f"set_{name}", f"sup{short}", f"figure.{name}"]
+    options = (
+        [short, f"gca().{name}"] if is_pyplot else [f"set_{name}", f"sup{short}", f"figure.{name}"]
+    )
     for meant in options:
         if await scene.evaluate(f"callable({text}.{meant})"):
             cause = f"On {shown(text)}, {shown(name)} is called {shown(meant)}."
@@ -39,32 +41,53 @@ async def figure_and_axes(scene: Scene) -> Findings:
                 pair = "fig, ax" if name.id == "fig" else f"{figure}, {name.id}"
                 edit = step.document.change(step.document.replace(name, pair))
                 yield Suggestion("`subplots` gives a pair: the figure and its axes.", edit)
-            case ast.Assign(targets=[ast.Tuple()], value=ast.Call(func=ast.Attribute() as function)):
+            case ast.Assign(
+                targets=[ast.Tuple()], value=ast.Call(func=ast.Attribute() as function)
+            ):
                 if function.attr in ("figure", "subplot"):
                     edit = step.document.change(step.document.rename(function, "subplots"))
                     yield Suggestion("It is `subplots` that gives a figure and its axes.", edit)
 
 
-@repair("AttributeError|IndexError|TypeError", r"ndarray' object|too many indices|'Axes\w*' object", order=45)
+@repair(
+    "AttributeError|IndexError|TypeError",
+    r"ndarray' object|too many indices|'Axes\w*' object",
+    order=45,
+)
 async def grid_of_axes(scene: Scene) -> Findings:
     """a grid of axes indexed as a row, or the reverse"""
     source = scene.source
     for step in feeding(scene):
         for call in step.calls("subplots"):
-            name = next((n.id for n in reversed(step.nodes) if isinstance(n, ast.Name) and n.id in step.binds), "")
+            name = next(
+                (
+                    n.id
+                    for n in reversed(step.nodes)
+                    if isinstance(n, ast.Name) and n.id in step.binds
+                ),
+                "",
+            )
             shape = (await scene.describe(name)).shape if name else None
             uses = [node for node in source.walk(ast.Name) if node.id == name]
-            outers = [(node, source.parent(node)) for node in uses if isinstance(node.ctx, ast.Load)]
+            outers = [
+                (node, source.parent(node)) for node in uses if isinstance(node.ctx, ast.Load)
+            ]
             pairs = any(isinstance(getattr(o, "slice", None), ast.Tuple) for _, o in outers)
             if pairs and len(shape or ()) < 2:
                 edit = step.document.change(step.document.set_keyword(call, "squeeze", "False"))
-                yield Suggestion("`subplots` drops a dimension of size one unless told not to.", edit)
+                yield Suggestion(
+                    "`subplots` drops a dimension of size one unless told not to.", edit
+                )
             elif shape and len(shape) == 2 and not pairs:
                 loose = [n for n, outer in outers if not isinstance(outer, ast.Attribute)]
                 cause = f"{shown(name)} is a grid, so one index gives a whole row of axes."
                 yield Suggestion(cause, *(suffix(source, node, ".flat") for node in loose))
             elif shape is None and name:
-                indexed = [o for _, o in outers if isinstance(o, ast.Subscript) and ast.unparse(o.slice) == "0"]
+                indexed = [
+                    o
+                    for _, o in outers
+                    if isinstance(o, ast.Subscript) and ast.unparse(o.slice) == "0"
+                ]
                 cause = f"There is only one plot, so {shown(name)} is not a list."
                 if indexed:
                     yield Suggestion(cause, *(source.replace(node, name) for node in indexed))

@@ -53,7 +53,9 @@ async def missing_self(scene: Scene) -> Findings:
     """an attribute used without `self.`"""
     name = scene.match[1]
     if await scene.evaluate("hasattr(self, name)", name=name):
-        yield _instead(scene, f"self.{name}", f"{shown(name)} belongs to the object: `self.{name}`.")
+        yield _instead(
+            scene, f"self.{name}", f"{shown(name)} belongs to the object: `self.{name}`."
+        )
 
 
 @repair("NameError", UNDEFINED, order=44)
@@ -73,9 +75,13 @@ async def column_without_quotes(scene: Scene) -> Findings:
         yield Suggestion(f"{shown(name)} is a label in {shown(table)}, not a variable.", *changes)
         return
     match source.parent(scene.node):
-        case ast.Compare(left=left) if await scene.evaluate(f"name in set({ast.unparse(left)})", name=name):
+        case ast.Compare(left=left) if await scene.evaluate(
+            f"name in set({ast.unparse(left)})", name=name
+        ):
             text = literal_at(source, scene.node, name)
-            yield _instead(scene, text, f"{shown(name)} is a value in the data, so it needs quotes.")
+            yield _instead(
+                scene, text, f"{shown(name)} is a value in the data, so it needs quotes."
+            )
 
 
 @repair("NameError", UNDEFINED, order=46)
@@ -139,12 +145,17 @@ async def another_variable_fits(scene: Scene) -> Findings:
     fits = [n for n in names[:300] if test and await scene.evaluate(f"v = {n}\n{test}")]
     fits = fits if test else related(name, names)
     cause = f"No cell defines {shown(name)}."
-    yield f"No variable is named {name}. Those that would fit in its place: {', '.join(fits) or 'none'}."
+    yield (
+        f"No variable is named {name}. Those that would fit in its place: "
+        f"{', '.join(fits) or 'none'}."
+    )
     # A name that differs only in its number or its last word is a sibling that was never made.
     stem = re.sub(r"_[^_]+$|\d+", "", name)
     sibling = stem != name and any(other.startswith(stem) and other != stem for other in fits)
     if len(fits) == 1 and not sibling:
-        doubt = f"{shown(fits[0])} is the only variable that fits, but {shown(name)} may be another."
+        doubt = (
+            f"{shown(fits[0])} is the only variable that fits, but {shown(name)} may be another."
+        )
         yield _instead(scene, fits[0], f"{cause[:-1]}, and {shown(fits[0])} fits there.", doubt)
     elif fits:
         choices = (_instead(scene, other, cause) for other in fits[:6])

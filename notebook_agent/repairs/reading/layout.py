@@ -77,7 +77,11 @@ class Layout:
     def has_header(self) -> bool:
         numeric = [at for at in self.numeric if at < len(self.header)]
         years = all(re.fullmatch(r"(?:19|20)\d\d", self.header[at]) for at in numeric)
-        return (years and len(numeric) > 1) or not all(is_number(self.header[at]) for at in numeric) or not numeric
+        return (
+            (years and len(numeric) > 1)
+            or not all(is_number(self.header[at]) for at in numeric)
+            or not numeric
+        )
 
     @property
     def has_units(self) -> bool:
@@ -106,7 +110,11 @@ class Layout:
     @property
     def is_padded(self) -> bool:
         """A space follows every separator."""
-        return self.width > 1 and all(cell[:1] in (" ", "") for row in self.rows for cell in row[1:]) and self.header[1][:1] == " "
+        return (
+            self.width > 1
+            and all(cell[:1] in (" ", "") for row in self.rows for cell in row[1:])
+            and self.header[1][:1] == " "
+        )
 
     def marks(self) -> tuple[str, str, bool]:
         """The decimal mark, the mark between thousands, and whether that is certain."""
@@ -117,7 +125,11 @@ class Layout:
         grouped = [n for n in numbers if re.fullmatch(r"[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?", n)]
         stops = [n for n in numbers if "." in n]
         sure = any(not re.fullmatch(r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?", n) for n in commas)
-        if self.separator != "," and len(stops) == len(grouped) and (sure or (commas and self.separator == ";")):
+        if (
+            self.separator != ","
+            and len(stops) == len(grouped)
+            and (sure or (commas and self.separator == ";"))
+        ):
             return ",", "." if grouped else "", sure
         return ".", "", not (self.separator == ";" and grouped and len(stops) == len(grouped))
 
@@ -135,16 +147,23 @@ def layout_of(text: str) -> Layout | None:
         except csv.Error:
             continue
         filled = [(line, row) for line, row in rows if any(cell.strip() for cell in row)]
-        widths = Counter(len(row) for _, row in filled if len(row) > 1 and not row[0].startswith("#"))
+        widths = Counter(
+            len(row) for _, row in filled if len(row) > 1 and not row[0].startswith("#")
+        )
         if not widths or (separator == r"\s+" and best):
             continue
         width, count = widths.most_common(1)[0]
-        start = next(i for i, (_, row) in enumerate(filled) if _could_head(row, width, filled[i + 1 :]))
+        start = next(
+            i for i, (_, row) in enumerate(filled) if _could_head(row, width, filled[i + 1 :])
+        )
         # A comma also stands in decimals and in prose, so it wins only by a clear margin.
         score = count / len(filled) * (0.9 if separator == "," else 1)
         if score > best_score and (count > 1 or len(filled) == 1) and score > 0.25:
             line = filled[start][0] if start else 0
-            best, best_score = Layout(separator, line, [row for _, row in filled[start:]], width), score
+            best, best_score = (
+                Layout(separator, line, [row for _, row in filled[start:]], width),
+                score,
+            )
     return best
 
 

@@ -15,9 +15,17 @@ from ..plugin import repair
 from ..scene import Scene
 from ..spelling import fold, near
 
-_NOT_FOUND = r"No such file or directory: '(.+)'|^(?:File )?(.+?) (?:not found|does not exist)|non-existent directory: '(.+)'"
-_ESCAPES = str.maketrans({"\t": "\\t", "\n": "\\n", "\r": "\\r", "\b": "\\b", "\f": "\\f", "\a": "\\a", "\v": "\\v"})
-_SET_ASIDE = re.compile(r"(?i)(?:^|[/_ .-])(?:archived?|old|backups?|bak|trash|te?mp|copy|previous|drafts?)(?:$|[/_ .-])")
+_NOT_FOUND = (
+    r"No such file or directory: '(.+)'|^(?:File )?(.+?) (?:not found|does not exist)"
+    r"|non-existent directory: '(.+)'"
+)
+_ESCAPES = str.maketrans(
+    {"\t": "\\t", "\n": "\\n", "\r": "\\r", "\b": "\\b", "\f": "\\f", "\a": "\\a", "\v": "\\v"}
+)
+_SET_ASIDE = re.compile(
+    r"(?i)(?:^|[/_ .-])(?:archived?|old|backups?|bak|trash|te?mp|copy|previous"
+    r"|drafts?)(?:$|[/_ .-])"
+)
 
 
 def _is_writing(call: ast.Call) -> bool:
@@ -45,7 +53,9 @@ def _respelt(scene: Scene, wanted: str, found: str) -> tuple[Document, ast.expr,
     folder, name = posixpath.split(wanted)
     new_folder, new_name = posixpath.split(found)
     for document, node, text in pieces:
-        if text.translate(_ESCAPES).replace("\\", "/").removeprefix("./") == wanted.removeprefix("./"):
+        if text.translate(_ESCAPES).replace("\\", "/").removeprefix("./") == wanted.removeprefix(
+            "./"
+        ):
             return document, node, found
     for document, node, text in pieces:
         if name == new_name and folder and text.rstrip("/") == folder:
@@ -60,20 +70,38 @@ async def file_elsewhere(scene: Scene) -> Findings:
     """a file in another folder, or under a slightly different name"""
     call, source = scene.call, scene.source
     given = (call.args[0] if call.args else receiver(call)) if call else None
-    typed = await scene.evaluate(f"__import__('os').fspath({ast.unparse(given)})") if given else None
-    wanted = str(typed or scene.match[1] or scene.match[2] or scene.match[3]).translate(_ESCAPES).replace("\\", "/")
+    typed = (
+        await scene.evaluate(f"__import__('os').fspath({ast.unparse(given)})") if given else None
+    )
+    wanted = (
+        str(typed or scene.match[1] or scene.match[2] or scene.match[3])
+        .translate(_ESCAPES)
+        .replace("\\", "/")
+    )
     if call and _is_writing(call):
         return
-    if given and wanted.startswith("~") and await scene.evaluate("import os\nos.path.exists(os.path.expanduser(p))", p=wanted):
+    if (
+        given
+        and wanted.startswith("~")
+        and await scene.evaluate("import os\nos.path.exists(os.path.expanduser(p))", p=wanted)
+    ):
         os, imported = library(scene, "os")
-        yield Suggestion("Python does not expand `~` by itself.", imported, *wrap(source, given, f"{os}.path.expanduser("))
+        yield Suggestion(
+            "Python does not expand `~` by itself.",
+            imported,
+            *wrap(source, given, f"{os}.path.expanduser("),
+        )
     name = posixpath.basename(wanted)
     files: list[str] = await scene.probe("folders.find", wanted=wanted.strip())
     stem = posixpath.splitext(name)[0]
     same = [path for path in files if fold(posixpath.basename(path)) == fold(name)]
     same = [path for path in same if fold(path) == fold(wanted)] or same
     close = near(name, map(posixpath.basename, files)).names
-    similar = [p for p in files if (base := posixpath.basename(p)) in close or base.startswith((f"{name}.", f"{stem}."))]
+    similar = [
+        p
+        for p in files
+        if (base := posixpath.basename(p)) in close or base.startswith((f"{name}.", f"{stem}."))
+    ]
     found = same or [path for path in similar if not path.endswith((".ipynb", ".py"))]
     cause = f"There is no {shown(wanted)}."
     yield f"{wanted} does not exist. Files of that kind nearby: {', '.join(files[:20]) or 'none'}."
@@ -87,7 +115,9 @@ async def file_elsewhere(scene: Scene) -> Findings:
             os, imported = library(scene, "os")
             rest = source.of(given) if wanted == name else f"{os}.path.basename({source.of(given)})"
             new = f"{os}.path.join({literal(posixpath.dirname(path))}, {rest})"
-            return Suggestion(text, imported, source.replace(given, new), doubt=doubt, label=shown(path))
+            return Suggestion(
+                text, imported, source.replace(given, new), doubt=doubt, label=shown(path)
+            )
         else:
             change = source.change(*[source.replace(given, literal(path))] if given else [])
             doubt = doubt or "The path that was worked out is replaced by a fixed one."
@@ -95,7 +125,9 @@ async def file_elsewhere(scene: Scene) -> Findings:
 
     def is_another(path: str) -> bool:
         """A folder named for a backup, or for another year, holds another version."""
-        numbers, ours = (set(re.findall(r"\d{2,}", posixpath.dirname(each))) for each in (path, wanted))
+        numbers, ours = (
+            set(re.findall(r"\d{2,}", posixpath.dirname(each))) for each in (path, wanted)
+        )
         set_aside = _SET_ASIDE.search(posixpath.dirname(path)) and not _SET_ASIDE.search(wanted)
         return bool(set_aside or (numbers and ours and not numbers & ours))
 
@@ -103,14 +135,27 @@ async def file_elsewhere(scene: Scene) -> Findings:
     if len(current) == 1:
         others = [path for path in found if path != current[0]]
         doubt = f"There is also {listed(others)}." if others else ""
-        dated = re.search(r"\d{2,}", posixpath.dirname(current[0])) and fold(current[0]) != fold(wanted)
-        yield edit(current[0], doubt or f"{shown(current[0])} may be another file than was meant." * bool(dated or not same))
+        dated = re.search(r"\d{2,}", posixpath.dirname(current[0])) and fold(current[0]) != fold(
+            wanted
+        )
+        yield edit(
+            current[0],
+            doubt
+            or f"{shown(current[0])} may be another file than was meant." * bool(dated or not same),
+        )
     elif found:
         yield Ask(cause, "Which file did you mean?", *map(edit, found[:6]))
-    yield Ask(f"{cause[:-1]}, and no file with a name like it is nearby.", "Where is the file, or how is it made?")
+    yield Ask(
+        f"{cause[:-1]}, and no file with a name like it is nearby.",
+        "Where is the file, or how is it made?",
+    )
 
 
-@repair("ValueError|IndexError", r"No objects to concatenate|index out of range|at least one array|empty", order=45)
+@repair(
+    "ValueError|IndexError",
+    r"No objects to concatenate|index out of range|at least one array|empty",
+    order=45,
+)
 async def pattern_matches_nothing(scene: Scene) -> Findings:
     """a file pattern that matches nothing"""
     for step, call in calls_behind(scene, None, "glob"):
@@ -119,12 +164,21 @@ async def pattern_matches_nothing(scene: Scene) -> Findings:
             continue
         files: list[str] = await scene.probe("folders.find", wanted=pattern)
         name, document = posixpath.basename(pattern), step.document
-        matches = [p for p in files if fnmatch.fnmatch(posixpath.basename(p).casefold(), name.casefold())]
+        matches = [
+            p for p in files if fnmatch.fnmatch(posixpath.basename(p).casefold(), name.casefold())
+        ]
         places = dict.fromkeys((posixpath.dirname(p), posixpath.splitext(p)[1]) for p in matches)
-        options = [posixpath.join(folder, posixpath.splitext(name)[0] + end) for folder, end in places]
+        options = [
+            posixpath.join(folder, posixpath.splitext(name)[0] + end) for folder, end in places
+        ]
         cause = f"No file matches {shown(pattern)}."
         choices = [
-            Suggestion(cause, document.change(document.replace(call.args[0], literal(new))), label=shown(new), doubt=f"This reads {shown(new)} instead.")
+            Suggestion(
+                cause,
+                document.change(document.replace(call.args[0], literal(new))),
+                label=shown(new),
+                doubt=f"This reads {shown(new)} instead.",
+            )
             for new in options
         ]
         if len(choices) == 1 and not _SET_ASIDE.search(options[0]):

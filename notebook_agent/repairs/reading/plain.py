@@ -24,13 +24,24 @@ async def header_read_as_data(scene: Scene) -> Findings:
             continue
         count = layout.skipped + layout.has_header
         if callee(call) != "open":
-            options: dict[str, object] = {} if layout.separator == r"\s+" else {"delimiter": layout.separator}
-            options |= {"skiprows" if callee(call) == "loadtxt" else "skip_header": count} if count else {}
-            cause = f"{shown(sample.path)} has {SEPARATOR_NAMES[layout.separator]} between its fields{', and a header' * bool(count)}."
+            options: dict[str, object] = (
+                {} if layout.separator == r"\s+" else {"delimiter": layout.separator}
+            )
+            options |= (
+                {"skiprows" if callee(call) == "loadtxt" else "skip_header": count} if count else {}
+            )
+            cause = (
+                f"{shown(sample.path)} has {SEPARATOR_NAMES[layout.separator]} between its "
+                f"fields{', and a header' * bool(count)}."
+            )
             yield Suggestion(cause, document.change(*with_options(document, call, options)))
-        elif count == 1 and any(repr(cell)[1:-1] in scene.error.message for cell in layout.header if cell):
+        elif count == 1 and any(
+            repr(cell)[1:-1] in scene.error.message for cell in layout.header if cell
+        ):
             for change in _skip_first(scene):
-                yield Suggestion(f"The first line of {shown(sample.path)} is a header, not data.", *change)
+                yield Suggestion(
+                    f"The first line of {shown(sample.path)} is a header, not data.", *change
+                )
 
 
 def _skip_first(scene: Scene) -> list[list[Change]]:
@@ -42,33 +53,56 @@ def _skip_first(scene: Scene) -> list[list[Change]]:
     return options[-1:]
 
 
-@repair("JSONDecodeError|TypeError|AttributeError", r"Extra data|Expecting|JSON object must be|has no attribute 'read'|BOM", order=40)
+@repair(
+    "JSONDecodeError|TypeError|AttributeError",
+    r"Extra data|Expecting|JSON object must be|has no attribute 'read'|BOM",
+    order=40,
+)
 async def json_read_wrongly(scene: Scene) -> Findings:
     """JSON on several lines, or given to the wrong function"""
     call, source = scene.call, scene.source
-    if not call or callee(call) not in ("load", "loads") or not isinstance(call.func, ast.Attribute) or not call.args:
+    if (
+        not call
+        or callee(call) not in ("load", "loads")
+        or not isinstance(call.func, ast.Attribute)
+        or not call.args
+    ):
         return
     given, module, message = call.args[0], source.of(call.func.value), scene.error.message
     text, value = source.operand(given), await scene.describe(given)
-    is_file = await scene.evaluate(f"import os\nos.path.isfile({text})") and not value.is_a("IOBase", "_IOBase")
+    is_file = await scene.evaluate(f"import os\nos.path.isfile({text})") and not value.is_a(
+        "IOBase", "_IOBase"
+    )
     if is_file:
         new = f"{module}.loads({library(scene, 'pathlib')[0]}.Path({text}).read_text())"
-        yield Suggestion(f"{shown(given)} is the file's name, not its text.", library(scene, "pathlib")[1], source.replace(call, new))
+        yield Suggestion(
+            f"{shown(given)} is the file's name, not its text.",
+            library(scene, "pathlib")[1],
+            source.replace(call, new),
+        )
     elif "Extra data" in message:
         lines = text if callee(call) == "load" else f"{text}.splitlines()"
         new = f"[{module}.loads(line) for line in {lines} if line.strip()]"
         yield Suggestion("The file has one JSON record on each line.", source.replace(call, new))
     elif "BOM" in message:
         for step, opened in calls_behind(scene, given, "open", "read_text"):
-            edit = step.document.change(step.document.set_keyword(opened, "encoding", '"utf-8-sig"'))
+            edit = step.document.change(
+                step.document.set_keyword(opened, "encoding", '"utf-8-sig"')
+            )
             yield Suggestion("The file starts with a byte order mark.", edit)
     elif scene.error.name != "JSONDecodeError":
         if value.is_a("dict", "list"):
             yield Suggestion(f"{shown(given)} has already been parsed.", source.replace(call, text))
         else:
             other = "loads" if callee(call) == "load" else "load"
-            yield Suggestion("`load` takes a file, and `loads` takes text.", source.rename(call.func, other))
-    elif "double quotes" in message or await scene.evaluate(f"import ast\nbool(ast.literal_eval({text}))"):
+            yield Suggestion(
+                "`load` takes a file, and `loads` takes text.", source.rename(call.func, other)
+            )
+    elif "double quotes" in message or await scene.evaluate(
+        f"import ast\nbool(ast.literal_eval({text}))"
+    ):
         name, imported = library(scene, "ast")
         new = f"{name}.literal_eval({text}{'.read()' * (callee(call) == 'load')})"
-        yield Suggestion("The text is written as Python, not as JSON.", imported, source.replace(call, new))
+        yield Suggestion(
+            "The text is written as Python, not as JSON.", imported, source.replace(call, new)
+        )

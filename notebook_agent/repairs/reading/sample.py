@@ -32,7 +32,11 @@ class Sample:
     @property
     def doubt(self) -> str:
         odd = re.search(r"\w*[^\x00-\x7f]\w*", self.text)
-        return "" if self.certain or not odd else f"The encoding is a guess. Does {shown(odd[0])} look right?"
+        return (
+            ""
+            if self.certain or not odd
+            else f"The encoding is a guess. Does {shown(odd[0])} look right?"
+        )
 
 
 async def sample_of(scene: Scene, call: ast.Call) -> Sample | None:
@@ -46,7 +50,7 @@ async def sample_of(scene: Scene, call: ast.Call) -> Sample | None:
 
 
 def with_options(document: Document, call: ast.Call, options: dict[str, object]) -> list[Change]:
-    texts = {name: r'r"\s+"' if value == r"\s+" else literal(value) for name, value in options.items()}
+    texts = {
+        name: r'r"\s+"' if value == r"\s+" else literal(value) for name, value in options.items()
+    }
     return [document.set_keyword(call, name, text) for name, text in texts.items()]
-
-

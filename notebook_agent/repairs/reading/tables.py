@@ -16,18 +16,32 @@ from .layout import Layout, layout_of
 from .sample import SEPARATOR_NAMES, Sample, sample_of, with_options
 
 _READERS = ("read_csv", "read_table")
-_AFTER_READING = r"(?!NameError|SyntaxError|IndentationError|FileNotFound|Assertion|Import|Module)\w+Error"
-_SIGNATURES = {b"PAR1": "read_parquet", b"ARROW1": "read_feather", b"\xd0\xcf\x11\xe0": "read_excel"}
+_AFTER_READING = (
+    r"(?!NameError|SyntaxError|IndentationError|FileNotFound|Assertion|Import|Module)\w+Error"
+)
+_SIGNATURES = {
+    b"PAR1": "read_parquet",
+    b"ARROW1": "read_feather",
+    b"\xd0\xcf\x11\xe0": "read_excel",
+}
 
 
-def _options(call: ast.Call, sample: Sample, layout: Layout) -> tuple[dict[str, object], list[str], list[str]]:
+def _options(
+    call: ast.Call, sample: Sample, layout: Layout
+) -> tuple[dict[str, object], list[str], list[str]]:
     """The keywords that the file needs and the call lacks, the reasons, and the doubts."""
     given = {word.arg: word.value for word in call.keywords}
     options: dict[str, object] = {}
     reasons, doubts = [], []
     name = "delimiter" if "delimiter" in given else "sep"
-    current = string(given.get(name)) if name in given else "," if callee(call) == "read_csv" else "\t"
-    if current is not None and current != layout.separator and not (len(current) > 1 and current != "\\t"):
+    current = (
+        string(given.get(name)) if name in given else "," if callee(call) == "read_csv" else "\t"
+    )
+    if (
+        current is not None
+        and current != layout.separator
+        and not (len(current) > 1 and current != "\\t")
+    ):
         options[name] = layout.separator
         reasons.append(f"separates its fields with {SEPARATOR_NAMES[layout.separator]}")
     placed = given.keys() & {"header", "names", "comment"}
@@ -36,12 +50,20 @@ def _options(call: ast.Call, sample: Sample, layout: Layout) -> tuple[dict[str, 
         skipped = units if layout.has_units else layout.skipped
         if ast.unparse(given.get("skiprows") or ast.Constant(0)) != str(skipped) and not placed:
             options["skiprows"] = skipped
-            reasons.append("has a row of units under its header" if layout.has_units else "has lines above its header")
+            reasons.append(
+                "has a row of units under its header"
+                if layout.has_units
+                else "has lines above its header"
+            )
     if layout.footer and sample.whole and not given.keys() & {"skipfooter", "nrows"}:
-        options["nrows" if "engine" in given else "skipfooter"] = len(layout.body) if "engine" in given else _footer_lines(sample, layout)
+        options["nrows" if "engine" in given else "skipfooter"] = (
+            len(layout.body) if "engine" in given else _footer_lines(sample, layout)
+        )
         options |= {} if "engine" in given else {"engine": "python"}
         reasons.append("ends with totals or notes")
-        doubts.append(f"The closing rows, from {shown(layout.rows[-layout.footer][0])} on, are left out.")
+        doubts.append(
+            f"The closing rows, from {shown(layout.rows[-layout.footer][0])} on, are left out."
+        )
     if layout.is_padded and "skipinitialspace" not in given and current == layout.separator:
         options["skipinitialspace"] = True
         reasons.append("has a space after each separator")
@@ -55,10 +77,16 @@ def _options(call: ast.Call, sample: Sample, layout: Layout) -> tuple[dict[str, 
         reasons.append("writes decimals with a comma")
         dated = any(re.fullmatch(r"\d\d?\.\d\d?\.\d+", cell) for cell in layout.body[0])
         if thousands and dated and "dtype" not in given:
-            texts = [h for h, cell in zip(layout.header, layout.body[0], strict=False) if cell.count(".") == 2 and len(cell) in (8, 10)]
+            texts = [
+                h
+                for h, cell in zip(layout.header, layout.body[0], strict=False)
+                if cell.count(".") == 2 and len(cell) in (8, 10)
+            ]
             options["dtype"] = dict.fromkeys(texts, "str")
     if options and not sure:
-        doubts.append("The numbers could be read with either a comma or a stop as the decimal mark.")
+        doubts.append(
+            "The numbers could be read with either a comma or a stop as the decimal mark."
+        )
     return options, reasons, doubts
 
 
@@ -107,7 +135,9 @@ async def opened_with_wrong_encoding(scene: Scene) -> Findings:
             else:
                 change = document.set_keyword(call, "encoding", literal(sample.encoding))
             cause = f"{shown(sample.path)} is not UTF-8 text."
-            yield Suggestion(cause, document.change(change), doubt=sample.doubt * (sample.data[:1] != b"\x80"))
+            yield Suggestion(
+                cause, document.change(change), doubt=sample.doubt * (sample.data[:1] != b"\x80")
+            )
 
 
 @repair(_AFTER_READING + "|BadZipFile|BadGzipFile|ArrowInvalid", order=31)
@@ -123,17 +153,35 @@ async def wrong_reader(scene: Scene) -> Findings:
         if data.startswith(b"PK"):
             reader = "read_excel" if b"xl/" in data or b"[Content_Types]" in data else ""
         elif data.startswith(b"\x1f\x8b"):
-            reader, options = callee(call), {} if sample.path.endswith(".gz") else {"compression": "gzip"}
+            reader, options = (
+                callee(call),
+                {} if sample.path.endswith(".gz") else {"compression": "gzip"},
+            )
         elif re.match(r'\[\s*[{\[]|\{\s*"', text):
             reader = "read_json"
-            options = {"lines": True} if re.search(r"\}\s*\n\{", text) and not argument(call, "lines") else {}  # type: ignore[dict-item]
+            options = (
+                {"lines": True}
+                if re.search(r"\}\s*\n\{", text) and not argument(call, "lines")
+                else {}
+            )  # type: ignore[dict-item]
         elif not reader and b"\0" not in data[:1000] and text[:1] != "<" and layout_of(text):
             reader = callee(call) if callee(call) in _READERS else "read_csv"
         if reader and (reader != callee(call) or options):
-            stale = [w for w in call.keywords if w.arg in ("sheet_name", "engine") and reader != callee(call)]
-            changes = [document.rename(call.func, reader), *with_options(document, call, dict(options))]
+            stale = [
+                w
+                for w in call.keywords
+                if w.arg in ("sheet_name", "engine") and reader != callee(call)
+            ]
+            changes = [
+                document.rename(call.func, reader),
+                *with_options(document, call, dict(options)),
+            ]
             changes += [document.remove_argument(call, word) for word in stale[:1]]
-            what = "has one JSON record on each line" if "lines" in options else f"is a file for `{reader}`, whatever its name"
+            what = (
+                "has one JSON record on each line"
+                if "lines" in options
+                else f"is a file for `{reader}`, whatever its name"
+            )
             yield Suggestion(f"{shown(sample.path)} {what}.", document.change(*changes))
 
 
@@ -158,16 +206,33 @@ async def rows_with_too_many_fields(scene: Scene) -> Findings:
 
     places = [at for at in free if all(fits(row, at) for row in long)]
     spaced = [at for at in places if all(row[at + 1][:1] == " " for row in long)]
-    cause = f"{len(long)} rows have more fields than the header, the first on line {scene.match[2]}."
+    cause = (
+        f"{len(long)} rows have more fields than the header, the first on line {scene.match[2]}."
+    )
     if long and not any(cell for row in long for cell in row[width:]):
-        yield Suggestion(f"{cause[:-1]}, but they are empty.", source.set_keyword(call, "usecols", f"range({width})"))
+        yield Suggestion(
+            f"{cause[:-1]}, but they are empty.",
+            source.set_keyword(call, "usecols", f"range({width})"),
+        )
     elif len(places := spaced or places) == 1:
         at, tail = places[0], width - places[0] - 1
         end = f"-{tail}" if tail else ""
-        mend = f"lambda row: [*row[:{at}], {literal(separator)}.join(row[{at}:{end}]){f', *row[{end}:]' * bool(tail)}]"
-        changes = source.set_keyword(call, "engine", '"python"'), source.set_keyword(call, "on_bad_lines", mend)
+        mend = (
+            f"lambda row: [*row[:{at}], "
+            f"{literal(separator)}.join(row[{at}:{end}]){f', *row[{end}:]' * bool(tail)}]"
+        )
+        changes = (
+            source.set_keyword(call, "engine", '"python"'),
+            source.set_keyword(call, "on_bad_lines", mend),
+        )
         cause = f"{shown(layout.header[at])} has separators in it that are not in quotes."
-        yield Suggestion(cause, *changes, doubt=f"The extra fields of {len(long)} rows are joined into {shown(layout.header[at])}.")
+        yield Suggestion(
+            cause,
+            *changes,
+            doubt=(
+                f"The extra fields of {len(long)} rows are joined into {shown(layout.header[at])}."
+            ),
+        )
     yield Ask(cause, "Skipping them would lose data. Which column do the extra fields belong to?")
 
 
@@ -183,25 +248,40 @@ async def file_with_no_header(scene: Scene) -> Findings:
             continue
         if argument(call, "header") and missing.label in layout.header:
             word = next(word for word in call.keywords if word.arg == "header")
-            yield Suggestion("The file's first line is its header.", document.change(document.remove_argument(call, word)))
+            yield Suggestion(
+                "The file's first line is its header.",
+                document.change(document.remove_argument(call, word)),
+            )
         if layout.has_header:
             continue
         cause = f"{shown(sample.path)} has no header, so its first row of data was taken for one."
         if isinstance(missing.label, int):
             yield Suggestion(cause, document.change(document.set_keyword(call, "header", "None")))
         elif names := await _documented_names(scene, sample, layout.width, missing.label):
-            doubt = f"The names {listed(names, most=12)} are taken from a description: check their order."
-            yield Suggestion(cause, document.change(document.set_keyword(call, "names", literal(names))), doubt=doubt)
+            doubt = (
+                f"The names {listed(names, most=12)} are taken from a description: check "
+                "their order."
+            )
+            yield Suggestion(
+                cause,
+                document.change(document.set_keyword(call, "names", literal(names))),
+                doubt=doubt,
+            )
         yield Ask(cause, f"What are its {layout.width} columns called, in order?")
 
 
 async def _documented_names(scene: Scene, sample: Sample, width: int, wanted: str) -> list[str]:
     """From a list of the right length in the notebook's text, or in a README beside the file."""
-    code = "import pathlib\n[p.read_text()[:20000] for p in pathlib.Path(path).parent.glob('*') if 'readme' in p.name.lower()]"
+    code = (
+        "import pathlib\n[p.read_text()[:20000] for p in pathlib.Path(path).parent.glob('*') "
+        "if 'readme' in p.name.lower()]"
+    )
     texts = [scene.prose, *(await scene.evaluate(code, path=sample.path) or [])]
     used = [s for d in scene.documents for n in d.walk(ast.Subscript) if (s := string(n.slice))]
     for sentence in re.split(r"\.\s|\n|:|\bare\b", "\n".join(texts)):
-        parts = [words(part.replace("`", "")) for part in re.split(r",\s*(?:and )?| and ", sentence)]
+        parts = [
+            words(part.replace("`", "")) for part in re.split(r",\s*(?:and )?| and ", sentence)
+        ]
         if len(parts) != width or not all(parts):
             continue
         names = ["_".join(part) for part in parts]
@@ -212,5 +292,3 @@ async def _documented_names(scene: Scene, sample: Sample, width: int, wanted: st
         if wanted in names:
             return names
     return []
-
-

@@ -36,13 +36,20 @@ async def one_value_for_each_row(scene: Scene) -> Findings:
             yield Suggestion(cause, source.set_keyword(side, "keepdims", "True"))
         index = f"[{', '.join([':'] * len(small) + ['None'] * (len(large) - len(small)))}]"
         if value.is_a("ndarray", "Series"):
-            yield Suggestion(cause, suffix(source, side, ".to_numpy()" * value.is_a("Series") + index))
+            yield Suggestion(
+                cause, suffix(source, side, ".to_numpy()" * value.is_a("Series") + index)
+            )
         else:
             numpy, imported = library(scene, "numpy")
             yield Suggestion(cause, imported, *wrap(source, side, f"{numpy}.array(", f"){index}"))
 
 
-@repair("ValueError|IndexError", r"same first dimension|same size|broadcast|Length of values|same length|did not match|shape mismatch", order=50)
+@repair(
+    "ValueError|IndexError",
+    r"same first dimension|same size|broadcast|Length of values|same length|did not match"
+    r"|shape mismatch",
+    order=50,
+)
 async def one_shorter(scene: Scene) -> Findings:
     """differences, bin edges or a moving window, which change the length"""
     node, source = scene.node, scene.source
@@ -50,33 +57,61 @@ async def one_shorter(scene: Scene) -> Findings:
     match node:
         case ast.Call(args=[ast.Dict(values=parts), *_]) | ast.Call(args=parts):
             sides = list(parts)
-        case ast.BinOp(left=left, right=right) | ast.Subscript(value=left, slice=right, ctx=ast.Load()):
+        case (
+            ast.BinOp(left=left, right=right)
+            | ast.Subscript(value=left, slice=right, ctx=ast.Load())
+        ):
             sides = [left, right]
         case _:
             sides = [statement.value] if isinstance(statement, ast.Assign) else []
-    lengths = {side: shape[0] for side in sides if (shape := (await scene.describe(side)).shape) and not isinstance(side, ast.Constant)}
+    lengths = {
+        side: shape[0]
+        for side in sides
+        if (shape := (await scene.describe(side)).shape) and not isinstance(side, ast.Constant)
+    }
     for side, length in lengths.items():
         document, origin = made(scene, side)
         calls = {callee(call): call for call in document.walk(ast.Call, origin)}
         longer = [other for other in lengths if lengths[other] > length]
         for step in bindings(scene, side.id)[:1] if isinstance(side, ast.Name) else ():
-            if step.calls("histogram", "hist") and len(longer) == 1 and lengths[longer[0]] == length + 1:
+            if (
+                step.calls("histogram", "hist")
+                and len(longer) == 1
+                and lengths[longer[0]] == length + 1
+            ):
                 edges = source.operand(longer[0])
                 doubt = "Each count is placed at the middle of its bin."
-                yield Suggestion("There is one more edge than there are bins.", source.replace(longer[0], f"(({edges}[:-1] + {edges}[1:]) / 2)"), doubt=doubt)
+                yield Suggestion(
+                    "There is one more edge than there are bins.",
+                    source.replace(longer[0], f"(({edges}[:-1] + {edges}[1:]) / 2)"),
+                    doubt=doubt,
+                )
         if "diff" in calls and calls["diff"].args and len(sides) == 1:
             column = calls["diff"].args[0]
-            cause = "`np.diff` gives one value fewer than it is given, and pandas' `diff` keeps the first row."
+            cause = (
+                "`np.diff` gives one value fewer than it is given, and pandas' `diff` keeps "
+                "the first row."
+            )
             is_series = (await scene.describe(column)).is_a("Series")
-            text = f"{document.operand(column)}.diff()" if is_series else f"{ast.unparse(calls['diff'])[:-1]}, prepend=float('nan'))"
+            text = (
+                f"{document.operand(column)}.diff()"
+                if is_series
+                else f"{ast.unparse(calls['diff'])[:-1]}, prepend=float('nan'))"
+            )
             doubt = "Each difference goes on the later of its two rows, and the first row has none."
-            yield Suggestion(cause, document.change(document.replace(calls["diff"], text)), doubt=doubt)
+            yield Suggestion(
+                cause, document.change(document.replace(calls["diff"], text)), doubt=doubt
+            )
         elif longer and calls.keys() & {"diff", "convolve"}:
             gap = lengths[longer[0]] - length
             cause = f"{shown(side)} is {gap} shorter than what it was worked out from."
-            divides = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div) and node.left is side
+            divides = (
+                isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div) and node.left is side
+            )
             cut = f"[:-{gap}]" if divides else f"[{gap}:]"
-            doubt = f"Each value is paired with the {'start' if divides else 'end'} of its interval."
+            doubt = (
+                f"Each value is paired with the {'start' if divides else 'end'} of its interval."
+            )
             yield Suggestion(cause, *(suffix(source, other, cut) for other in longer), doubt=doubt)
 
 
@@ -97,27 +132,50 @@ async def stacking_a_flat_array(scene: Scene) -> Findings:
     numpy, imported = library(scene, "numpy")
     if all(size == table[not beside] for _, size in flat):
         shape = "(-1, 1)" if beside else "(1, -1)"
-        changes = [c for part, _ in flat for c in wrap(source, part, f"{numpy}.reshape(", f", {shape})")]
-        yield Suggestion(f"A flat array must become a {'column' if beside else 'row'} to be stacked.", imported, *changes)
+        changes = [
+            c for part, _ in flat for c in wrap(source, part, f"{numpy}.reshape(", f", {shape})")
+        ]
+        yield Suggestion(
+            f"A flat array must become a {'column' if beside else 'row'} to be stacked.",
+            imported,
+            *changes,
+        )
     elif all(size == table[beside] for _, size in flat):
         function = "vstack" if beside else "column_stack"
         text = f"{numpy}.{function}([{', '.join(map(source.of, parts))}])"
         doubt = f"By its length, the flat array can only be a new {'row' if beside else 'column'}."
-        yield Suggestion("The arrays are stacked along the wrong axis.", imported, source.replace(call, text), doubt=doubt)
+        yield Suggestion(
+            "The arrays are stacked along the wrong axis.",
+            imported,
+            source.replace(call, text),
+            doubt=doubt,
+        )
 
 
 @repair("ValueError", r"cannot reshape array of size (\d+)", order=55)
 async def reshape_to_a_stale_size(scene: Scene) -> Findings:
     """a size written into `reshape` that the data no longer has"""
     call, size = scene.call, int(scene.match[1])
-    if not call or callee(call) != "reshape" or not (await scene.describe(receiver(call) or call)).shape:
+    if (
+        not call
+        or callee(call) != "reshape"
+        or not (await scene.describe(receiver(call) or call)).shape
+    ):
         return
     parts = getattr(call.args[0], "elts", call.args)
     sizes = [await scene.evaluate(ast.unparse(part)) for part in parts]
-    fitting = [p for at, p in enumerate(parts) if -1 not in sizes and size % math.prod(sizes[:at] + sizes[at + 1 :]) == 0]
+    fitting = [
+        p
+        for at, p in enumerate(parts)
+        if -1 not in sizes and size % math.prod(sizes[:at] + sizes[at + 1 :]) == 0
+    ]
     if fitting and len(parts) > 1:
         doubt = f"This keeps the other sizes and lets {shown(fitting[0])} follow the data."
-        yield Suggestion(f"{size} values do not fill that shape.", scene.source.replace(fitting[0], "-1"), doubt=doubt)
+        yield Suggestion(
+            f"{size} values do not fill that shape.",
+            scene.source.replace(fitting[0], "-1"),
+            doubt=doubt,
+        )
 
 
 @repair("IndexError|AxisError", r"array is 1-dimensional, but 2|axis 1 is out of bounds", order=50)
@@ -127,4 +185,7 @@ async def single_row_read_as_flat(scene: Scene) -> Findings:
     table = node.value if isinstance(node, ast.Subscript) else receiver(node)
     document, origin = made(scene, table) if table else (scene.source, None)
     if isinstance(origin, ast.Call) and callee(origin) in ("loadtxt", "genfromtxt"):
-        yield Suggestion("With one row or column, the reader gives a flat array.", document.change(document.set_keyword(origin, "ndmin", "2")))
+        yield Suggestion(
+            "With one row or column, the reader gives a flat array.",
+            document.change(document.set_keyword(origin, "ndmin", "2")),
+        )

@@ -73,9 +73,13 @@ async def run_twice_or_out_of_order(scene: Scene) -> Findings:
     places = [place.get(id or "", -1) for id in [*order, scene.cell.id]]
     if places == sorted(set(places)) and -1 not in places:
         return
-    again = [id for id in dict.fromkeys(order) if id in ids and [*order, scene.cell.id].count(id) > 1]
+    again = [
+        id for id in dict.fromkeys(order) if id in ids and [*order, scene.cell.id].count(id) > 1
+    ]
     if again and again[-1]:
-        cause = f"Cell {numbers[again[-1]]} was run more than once, which changed what this code reads."
+        cause = (
+            f"Cell {numbers[again[-1]]} was run more than once, which changed what this code reads."
+        )
     else:
         cause = "Cells were run out of order, so the variables are not what the cells above make."
     yield Suggestion(cause)
@@ -96,11 +100,15 @@ async def lost_to_timeit(scene: Scene) -> Findings:
             if whole or (magic.name == "%timeit" and magic.line in lines):
                 start = document.offset(magic.line, document.line(magic.line).index("%"))
                 if whole:
-                    change = Change(start, document.offset(magic.line, len(document.text)), "%%time")
+                    change = Change(
+                        start, document.offset(magic.line, len(document.text)), "%%time"
+                    )
                 else:
                     timed = [s for s in document.walk(ast.stmt) if s.lineno == magic.line][1]
                     change = Change(start, document.span(timed)[0], "%time ")
-                cause = f"`{magic.name}` throws away the variables that it makes, {shown(name)} too."
+                cause = (
+                    f"`{magic.name}` throws away the variables that it makes, {shown(name)} too."
+                )
                 yield Suggestion(cause, document.change(change))
 
 
@@ -147,6 +155,8 @@ async def deleted_too_soon(scene: Scene) -> Findings:
                     else:
                         change = Change(max(start - 1, 0), end, "")
                     cause = f"{shown(name)} is deleted in {document.title}, but is still needed."
-                    doubt = f"If {shown(name)} was deleted on purpose, use what replaced it instead."
+                    doubt = (
+                        f"If {shown(name)} was deleted on purpose, use what replaced it instead."
+                    )
                     yield Suggestion(cause, document.change(change), doubt=doubt)
                     return

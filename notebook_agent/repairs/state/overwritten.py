@@ -92,7 +92,9 @@ async def function_overwritten(scene: Scene) -> Findings:
             yield Suggestion(cause, prepare=prepare)
             continue
         new = _unused(scene, name, "value")
-        cause = f"A variable in {steps[-1].document.title} took the name of the function {shown(name)}."
+        cause = (
+            f"A variable in {steps[-1].document.title} took the name of the function {shown(name)}."
+        )
         edits = _renamed(scene, steps[-1], name, new, _is_function_use)
         yield Suggestion(cause, *edits, prepare=prepare, run=run)
 
@@ -131,7 +133,9 @@ async def method_assigned_to(scene: Scene) -> Findings:
     name = root(function)
     edits = [
         step.document.change(
-            Change(step.document.span(target)[1], step.document.span(step.statement)[1], f"({text})")
+            Change(
+                step.document.span(target)[1], step.document.span(step.statement)[1], f"({text})"
+            )
         )
         for document in scene.documents
         for step in steps_in(document)
@@ -174,7 +178,9 @@ async def loop_variable_overwrites(scene: Scene) -> Findings:
                 continue
             within = set(ast.walk(loop)) - set(ast.walk(loop.iter))
             earlier = steps[index + 1].statement
-            if any(s.statement not in within for s in steps[:index]) or isinstance(earlier, ast.For):
+            if any(s.statement not in within for s in steps[:index]) or isinstance(
+                earlier, ast.For
+            ):
                 break
             new = _unused(scene, name, "item")
             nodes = [n for n in document.walk(ast.Name, loop) if n.id == name and n in within]
@@ -217,7 +223,9 @@ async def replaced_by_a_summary(scene: Scene) -> Findings:
     if len(steps) < 2 or not steps[0].name or name not in steps[0].reads:
         return
     step, document = steps[0], steps[0].document
-    summary = step.calls("groupby", "describe", "value_counts", "mean", "sum", "pivot_table", "head")
+    summary = step.calls(
+        "groupby", "describe", "value_counts", "mean", "sum", "pivot_table", "head"
+    )
     if document is scene.source or not (summary or isinstance(step.value, ast.Subscript)):
         return
     new, read = _unused(scene, name, "part"), set(ast.walk(step.value or step.statement))

@@ -44,9 +44,9 @@ def _without_none(document: Document, step: Step, call: ast.Call) -> Iterator[Ch
             yield document.remove_argument(call, word)
             return
     subject = call.args[0] if callee(call) == "shuffle" and call.args else receiver(call)
-    if subject is None or callee(call) not in (*_IN_PLACE, "shuffle") or root(call) == "np":
-        if callee(call) != "shuffle" or subject is None:
-            return
+    in_place = callee(call) == "shuffle" or (callee(call) in _IN_PLACE and root(call) != "np")
+    if subject is None or not in_place:
+        return
     text, start = document.of(subject), document.span(step.statement)[0]
     if step.value is call and step.name == text:
         yield Change(start, document.span(call)[0], "")
@@ -100,10 +100,17 @@ def _returning(document: Document, function: ast.FunctionDef, last: ast.stmt) ->
                 parts = document.walk(ast.FormattedValue, value)
                 value = parts[-1].value if parts else value
             return after(document, last, f"return {names[-1] if names else ast.unparse(value)}")
-        case ast.Expr(value=value) if callee(value) not in _IN_PLACE and "inplace" not in ast.unparse(value):
+        case ast.Expr(value=value) if callee(
+            value
+        ) not in _IN_PLACE and "inplace" not in ast.unparse(value):
             return Change(document.span(last)[0], document.span(last)[0], "return ")
     steps = [*steps_in(document, last), Step(document, last)]
-    changed = [name for step in steps if not isinstance(step.statement, ast.For) for name in sorted(step.changes)]
+    changed = [
+        name
+        for step in steps
+        if not isinstance(step.statement, ast.For)
+        for name in sorted(step.changes)
+    ]
     return after(document, last, f"return {changed[-1]}") if changed and changed[-1] else None
 
 
@@ -125,7 +132,9 @@ async def result_not_kept(scene: Scene) -> Findings:
         if value.is_a("DataFrame", "Series", "Index", "ndarray", "str"):
             start = document.span(call)[0]
             edit = document.change(Change(start, start, f"{document.of(subject)} = "))
-            cause = f"{shown(callee(call))} in {document.title} gives a new value, which was not kept."
+            cause = (
+                f"{shown(callee(call))} in {document.title} gives a new value, which was not kept."
+            )
             yield Suggestion(cause, edit)
 
 
@@ -161,13 +170,20 @@ async def iterator_used_up(scene: Scene) -> Findings:
             if node.id == step.name and isinstance(node.ctx, ast.Load)
         ]
         stepped = [d.statement(n) for d, n in uses if callee(d.parent(n)) == "next"]
-        cause = f"{shown(step.name)} is an iterator, which gives its items only once, and on demand."
+        cause = (
+            f"{shown(step.name)} is an iterator, which gives its items only once, and on demand."
+        )
         if stepped:
-            if stepped[-1] in document.walk(ast.stmt) and stepped[-1].col_offset == step.statement.col_offset:
+            if (
+                stepped[-1] in document.walk(ast.stmt)
+                and stepped[-1].col_offset == step.statement.col_offset
+            ):
                 code = f"{step.name} = list({step.name})"
                 yield Suggestion(cause, document.change(after(document, stepped[-1], code)))
         elif isinstance(value, ast.GeneratorExp):
-            yield Suggestion(cause, document.change(document.replace(value, f"[{document.of(value)[1:-1]}]")))
+            yield Suggestion(
+                cause, document.change(document.replace(value, f"[{document.of(value)[1:-1]}]"))
+            )
         else:
             yield Suggestion(cause, document.change(*wrap(document, value, "list(")))
 
@@ -180,7 +196,9 @@ async def file_already_read(scene: Scene) -> Findings:
     steps = feeding(scene)
     for step in steps:
         for name in sorted(step.reads):
-            if not await scene.evaluate(f"{name}.seekable() and {name}.tell() > 0 and not {name}.read(1)"):
+            if not await scene.evaluate(
+                f"{name}.seekable() and {name}.tell() > 0 and not {name}.read(1)"
+            ):
                 continue
             before = path(scene)
             if any(name in each.reads for each in before[: before.index(step)]):
@@ -204,11 +222,19 @@ async def used_after_with(scene: Scene) -> Findings:
         cause = "The file is closed when its `with` block ends, and this code comes after that."
         if step.document is source:
             lines = range((block.end_lineno or 0) + 1, lines.stop)
-        changes = [Change(source.offset(n), source.offset(n), indent) for n in lines if source.line(n)]
+        changes = [
+            Change(source.offset(n), source.offset(n), indent) for n in lines if source.line(n)
+        ]
         if step.document is source:
             yield Suggestion(cause, *changes)
-        elif not any(len(item.context_expr.args) > 1 for item in block.items if isinstance(item.context_expr, ast.Call)):
+        elif not any(
+            len(item.context_expr.args) > 1
+            for item in block.items
+            if isinstance(item.context_expr, ast.Call)
+        ):
             opening = f"with {', '.join(map(ast.unparse, block.items))}:\n"
             start = source.offset(top.lineno)
-            doubt = f"The file is opened again, so lines that {step.document.title} read are read too."
+            doubt = (
+                f"The file is opened again, so lines that {step.document.title} read are read too."
+            )
             yield Suggestion(cause, Change(start, start, opening), *changes, doubt=doubt)

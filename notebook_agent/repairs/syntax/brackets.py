@@ -37,7 +37,11 @@ def _options(source: Source) -> list[Change]:
         return []
     anchor = stack[-1] if stack else wrong or 0
     line_start = text.rfind("\n", 0, anchor) + 1
-    ends = [found.end() for found in re.finditer(r"[\w)\]}'\"](?![\w'\"])", code) if found.end() > anchor]
+    ends = [
+        found.end()
+        for found in re.finditer(r"[\w)\]}'\"](?![\w'\"])", code)
+        if found.end() > anchor
+    ]
     options = []
     if stack:
         closer = _CLOSER[code[anchor]]
@@ -49,8 +53,14 @@ def _options(source: Source) -> list[Change]:
     if wrong is not None:
         same = [at for at in range(wrong, line_start, -1) if code[at] == code[wrong]]
         opener = next(mark for mark, closer in _CLOSER.items() if closer == code[wrong])
-        starts = [f.start() for f in re.finditer(r"(?<![\w.'\"\])])[\w(]", code) if line_start <= f.start() < wrong]
-        options += [Change(at, at + 1, "") for at in same] + [Change(at, at, opener) for at in starts]
+        starts = [
+            f.start()
+            for f in re.finditer(r"(?<![\w.'\"\])])[\w(]", code)
+            if line_start <= f.start() < wrong
+        ]
+        options += [Change(at, at + 1, "") for at in same] + [
+            Change(at, at, opener) for at in starts
+        ]
     return options
 
 
@@ -76,11 +86,19 @@ async def _result(scene: Scene, source: Source, line: int) -> str | None:
     last = done[-1]
     if isinstance(last, ast.Expr):
         is_print = isinstance(last.value, ast.Call) and ast.unparse(last.value.func) == "print"
-        value = ast.Tuple(last.value.args) if is_print and isinstance(last.value, ast.Call) else last.value
+        value = (
+            ast.Tuple(last.value.args)
+            if is_print and isinstance(last.value, ast.Call)
+            else last.value
+        )
         done, shown = done[:-1], ast.unparse(value)
     else:
-        shown = ast.unparse(last.targets[0]) if isinstance(last, ast.Assign) else repr(ast.dump(last))
-    result: str | None = await scene.evaluate("\n".join([*map(ast.unparse, done), f"repr(({shown}))"]))
+        shown = (
+            ast.unparse(last.targets[0]) if isinstance(last, ast.Assign) else repr(ast.dump(last))
+        )
+    result: str | None = await scene.evaluate(
+        "\n".join([*map(ast.unparse, done), f"repr(({shown}))"])
+    )
     return result
 
 
@@ -95,27 +113,45 @@ async def unpaired_bracket(scene: Scene) -> Findings:
     for change in options:
         if len(mended) < _MOST_PLACES and (tree := Source(source.edited(change)).tree):
             mended.setdefault(ast.dump(tree), change)
-    found = sorted(mended.values(), key=lambda change: _is_idle(source, change) or (not change.text and source.text[change.start] in _CLOSER))
+    found = sorted(
+        mended.values(),
+        key=lambda change: (
+            _is_idle(source, change) or (not change.text and source.text[change.start] in _CLOSER)
+        ),
+    )
     if any(not _is_idle(source, change) and change.text for change in found):
-        found = [change for change in found if change.text and not _is_idle(source, change)] + [c for c in found if not c.text and source.text[c.start] not in _CLOSER]
+        found = [change for change in found if change.text and not _is_idle(source, change)] + [
+            c for c in found if not c.text and source.text[c.start] not in _CLOSER
+        ]
         found.sort(key=options.index)
     line = source.text.count("\n", 0, (found or options or [Change(0, 0, "")])[0].start) + 1
     cause = f"The brackets on line {line} do not pair up."
     if len(found) > 1:
         try:
-            results = [await _result(scene, Source(source.edited(change)), line) for change in found]
+            results = [
+                await _result(scene, Source(source.edited(change)), line) for change in found
+            ]
         except ShadowUnavailable:
             results = []
-        found = list({r: c for r, c in reversed(list(zip(results, found, strict=False))) if r}.values())[::-1] or found
+        found = (
+            list(
+                {r: c for r, c in reversed(list(zip(results, found, strict=False))) if r}.values()
+            )[::-1]
+            or found
+        )
         found.sort(key=options.index)
     if found:
         other = Source(source.edited(found[-1])).line(line).strip()
-        doubt = f"The bracket could also go elsewhere, with another result: `{other}`." * (len(found) > 1)
+        doubt = f"The bracket could also go elsewhere, with another result: `{other}`." * (
+            len(found) > 1
+        )
         yield Suggestion(cause, found[0], doubt=doubt)
         return
     # Two brackets are missing, or there is another fault further down.
     for change in options[:40]:
-        if len(_unpaired(source.edited(change))[0]) < len(_unpaired(source.text)[0]) or gets_further(source, change):
+        if len(_unpaired(source.edited(change))[0]) < len(
+            _unpaired(source.text)[0]
+        ) or gets_further(source, change):
             yield Suggestion(cause, change, doubt="The bracket could also go elsewhere.")
             return
 
@@ -136,9 +172,14 @@ async def unpaired_quote(scene: Scene) -> Findings:
     for found in re.finditer(r"""f(["']).*\{.*\1.*\}""", line):
         inner = [(f.start(), f[0]) for f in re.finditer(r"\{[^{}]*\}", line)]
         swapped = "'" if found[1] == '"' else '"'
-        changes = tuple(Change(start + at, start + at + len(text), text.replace(found[1], swapped)) for at, text in inner)  # type: ignore[assignment]
+        changes = tuple(
+            Change(start + at, start + at + len(text), text.replace(found[1], swapped))
+            for at, text in inner
+        )  # type: ignore[assignment]
         if gets_further(source, *changes):
-            yield Suggestion("Before Python 3.12, an f-string cannot hold its own kind of quote.", *changes)
+            yield Suggestion(
+                "Before Python 3.12, an f-string cannot hold its own kind of quote.", *changes
+            )
             return
     if not re.search("unterminated string|EOL while", source.error.msg):
         return

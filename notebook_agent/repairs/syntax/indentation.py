@@ -13,7 +13,9 @@ from .text import ERRORS, code_only, code_span, error_line, gets_further, indent
 
 
 def _shifted(source: Source, lines: range, by: int) -> list[Change]:
-    starts = [(source.offset(n), indent_of(source.line(n))) for n in lines if source.line(n).strip()]
+    starts = [
+        (source.offset(n), indent_of(source.line(n))) for n in lines if source.line(n).strip()
+    ]
     return [Change(at, at + (min(-by, has) if by < 0 else 0), " " * by) for at, has in starts]
 
 
@@ -28,11 +30,17 @@ async def tabs_and_spaces(scene: Scene) -> Findings:
     """tabs mixed with spaces"""
     source = scene.source
     found = list(re.finditer(r"(?m)^[ \t]*\t[ \t]*", code_only(source.text)))
-    options = [[Change(*each.span(), each[0].expandtabs(size)) for each in found] for size in (4, 8, 2)]
+    options = [
+        [Change(*each.span(), each[0].expandtabs(size)) for each in found] for size in (4, 8, 2)
+    ]
     options = [changes for changes in options if gets_further(source, *changes)]
-    trees = {ast.dump(tree) for changes in options if (tree := Source(source.edited(*changes)).tree)}
+    trees = {
+        ast.dump(tree) for changes in options if (tree := Source(source.edited(*changes)).tree)
+    }
     if options and isinstance(source.error, IndentationError):
-        doubt = "A tab is taken as four spaces. Another width gives other blocks." * (len(trees) > 1)
+        doubt = "A tab is taken as four spaces. Another width gives other blocks." * (
+            len(trees) > 1
+        )
         yield Suggestion("The indentation mixes tabs and spaces.", *options[0], doubt=doubt)
 
 
@@ -47,7 +55,9 @@ async def statement_broken_across_lines(scene: Scene) -> Findings:
     def continues(line: int) -> bool:
         above = next((lines[n - 1].rstrip() for n in reversed(filled) if n < line), "")
         leads = re.match(r"\s*(?:\.[^\W\d]|[-+*/&|]|(?:and|or)\b)", lines[line - 1])
-        return bool(above) and bool(line not in starts or leads or re.search(r"(?:[-+*/&|.,\\]|\b(?:and|or))$", above))
+        return bool(above) and bool(
+            line not in starts or leads or re.search(r"(?:[-+*/&|.,\\]|\b(?:and|or))$", above)
+        )
 
     if not source.error or number not in filled:
         return
@@ -57,10 +67,17 @@ async def statement_broken_across_lines(scene: Scene) -> Findings:
     while last + 1 < len(filled) and continues(filled[last + 1]):
         last += 1
     start, end = source.offset(filled[first]), code_span(source, filled[last])[1]
-    head = re.match(r"\s*(?:(?:return|if|elif|while) +|[\w.,\[\]'\" ]+?[-+*/]?=(?!=) *)?", lines[filled[first] - 1])
+    head = re.match(
+        r"\s*(?:(?:return|if|elif|while) +|[\w.,\[\]'\" ]+?[-+*/]?=(?!=) *)?",
+        lines[filled[first] - 1],
+    )
     assert head
     end -= code_only(source.text)[end - 1] == ":"
-    slashes = [Change(at - 1, at, "") for n in filled[first:last] if source.text[(at := code_span(source, n)[1]) - 1] == "\\"]
+    slashes = [
+        Change(at - 1, at, "")
+        for n in filled[first:last]
+        if source.text[(at := code_span(source, n)[1]) - 1] == "\\"
+    ]
     changes = [Change(start + head.end(), start + head.end(), "("), *slashes, Change(end, end, ")")]
     if first != last and gets_further(source, *changes):
         yield Suggestion("A statement can go on over several lines only inside brackets.", *changes)
@@ -76,7 +93,10 @@ async def wrong_indentation(scene: Scene) -> Findings:
     above = [n for n in statement_lines(source) if n < number]
     for depth in (indent_of(source.line(n)) for n in above):
         levels = [level for level in levels if level < depth] + [depth]
-    own, cause = indent_of(source.line(number)), f"Line {number} does not line up with any block above it."
+    own, cause = (
+        indent_of(source.line(number)),
+        f"Line {number} does not line up with any block above it.",
+    )
     if "expected an indented block" in source.error.msg and above:
         for suggestion in _missing_block(source, above[-1], number):
             yield suggestion
@@ -88,7 +108,11 @@ async def wrong_indentation(scene: Scene) -> Findings:
         lines = _run_from(source, number, own)
         after = [n for n in statement_lines(source) if n in lines[1:]]
         opens = source.text[code_span(source, number)[1] - 1] == ":"
-        if after and indent_of(source.line(after[0])) in levels and not (opens and indent_of(source.line(after[0])) <= level):
+        if (
+            after
+            and indent_of(source.line(after[0])) in levels
+            and not (opens and indent_of(source.line(after[0])) <= level)
+        ):
             lines = range(number, after[0])
         changes = _shifted(source, lines, level - own)
         clause = re.match(r"\s*(?:else|elif|except|finally)\b", source.line(number))
@@ -102,8 +126,16 @@ def _missing_block(source: Source, head: int, first: int) -> list[Suggestion]:
     """The block runs up to a blank line, or through the last line that uses what it makes."""
     lines, depth = code_only(source.text).split("\n"), indent_of(source.line(head))
     is_function = re.match(r"\s*(?:async )?(?:def|class) ", lines[head - 1])
-    own = set(re.findall(r"\w+", re.split(r" in |:\s*$", lines[head - 1])[0])) - {"for", "def", "if"}
-    own = own if is_function or "for " in lines[head - 1] else set(re.findall(r" as (\w+)", lines[head - 1]))
+    own = set(re.findall(r"\w+", re.split(r" in |:\s*$", lines[head - 1])[0])) - {
+        "for",
+        "def",
+        "if",
+    }
+    own = (
+        own
+        if is_function or "for " in lines[head - 1]
+        else set(re.findall(r" as (\w+)", lines[head - 1]))
+    )
     own -= set(re.findall(r"def (\w+)", lines[head - 1]))
     later = [n for n in statement_lines(source) if n > first]
     last, open_block = first, lines[first - 1].rstrip().endswith(":")
@@ -112,11 +144,21 @@ def _missing_block(source: Source, head: int, first: int) -> list[Suggestion]:
         line = lines[number - 1]
         if indent_of(line) < depth or (not lines[number - 2].strip() and not is_function):
             break
-        if not open_block and re.match(r"\s*(?:else|elif|except|finally)\b", line) and last == first and not own:
+        if (
+            not open_block
+            and re.match(r"\s*(?:else|elif|except|finally)\b", line)
+            and last == first
+            and not own
+        ):
             break
         following.append(number)
         own |= set(re.findall(r"^\s*(\w+) *=(?!=)", lines[last - 1]))
-        if open_block or indent_of(line) > depth or own & set(re.findall(r"\w+", line)) or (is_function and "return" in line):
+        if (
+            open_block
+            or indent_of(line) > depth
+            or own & set(re.findall(r"\w+", line))
+            or (is_function and "return" in line)
+        ):
             last = number
         open_block = line.rstrip().endswith(":") and last == number
         if is_function and re.match(rf" {{{depth}}}return\b", line):

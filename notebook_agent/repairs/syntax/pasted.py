@@ -11,7 +11,19 @@ from ..plugin import repair
 from ..scene import Scene
 from .text import ERRORS, code_only, gets_further
 
-_LOOKALIKES = {"−": "-", "–": "-", "—": "-", "×": "*", "÷": "/", "≤": "<=", "≥": ">=", "≠": "!=", "²": "**2", "³": "**3", "·": "*"}
+_LOOKALIKES = {
+    "−": "-",
+    "–": "-",
+    "—": "-",
+    "×": "*",
+    "÷": "/",
+    "≤": "<=",
+    "≥": ">=",
+    "≠": "!=",
+    "²": "**2",
+    "³": "**3",
+    "·": "*",
+}
 _QUOTED = re.compile(
     r"""\#.*|\"\"\"(?s:.*?)\"\"\"|'''(?s:.*?)'''|"(?:\\.|[^"\\\n“”])*"|'(?:\\.|[^'\\\n‘’])*'"""
     r"""|(?P<kept>"[^"\n]*“[^"\n]*”[^"\n]*"|'[^'\n]*\w’\w[^'\n]*')"""
@@ -31,7 +43,11 @@ async def typographic_characters(scene: Scene) -> Findings:
         if found["double"] is not None or found["single"] is not None:
             quote = "'" if found["double"] is None else '"'
             text = text[: found.start()] + quote + found[0][1:-1] + quote + text[found.end() :]
-    changes = [Change(at, at + 1, new) for at, (old, new) in enumerate(zip(source.text, text, strict=True)) if old != new]
+    changes = [
+        Change(at, at + 1, new)
+        for at, (old, new) in enumerate(zip(source.text, text, strict=True))
+        if old != new
+    ]
     cause = "The cell has curly quotes where Python needs straight ones."
     for found in re.finditer(r"[^\x00-\x7f]", code_only(text)):
         character, plain = found[0], unicodedata.normalize("NFKC", found[0])
@@ -65,17 +81,23 @@ async def prompts_and_fences(scene: Scene) -> Findings:
     if changes:
         commented = any(change.text == "# " for change in changes)
         doubt = "Lines with no prompt are taken to be old output, and become comments." * commented
-        yield Suggestion("Prompts or fences were pasted along with the code.", *changes, doubt=doubt)
+        yield Suggestion(
+            "Prompts or fences were pasted along with the code.", *changes, doubt=doubt
+        )
 
 
 @repair(ERRORS, order=22)
 async def shell_command(scene: Scene) -> Findings:
     """a terminal's command in a Python cell"""
     source = scene.source
-    found = re.finditer(r"(?m)^(?:python3? -m )?(?:(pip|conda)3?)(?= (?:install|list|show))", source.text)
+    found = re.finditer(
+        r"(?m)^(?:python3? -m )?(?:(pip|conda)3?)(?= (?:install|list|show))", source.text
+    )
     changes = [Change(each.start(), each.end(), f"%{each[1]}") for each in found]
     if changes:
-        yield Suggestion("That is a command for a terminal. In a cell it starts with `%`.", *changes)
+        yield Suggestion(
+            "That is a command for a terminal. In a cell it starts with `%`.", *changes
+        )
 
 
 @repair("UsageError|SyntaxError", r"Line magic function `%%\w+` not found|invalid syntax", order=22)
@@ -96,4 +118,6 @@ async def backslashes_in_a_path(scene: Scene) -> Findings:
     line = scene.source.error.lineno if scene.source.error else 0
     changes = [c for c in changes if scene.source.text.count("\n", 0, c.start) + 1 == line]
     if gets_further(scene.source, *changes):
-        yield Suggestion("A backslash starts an escape in a string. Forward slashes work everywhere.", *changes)
+        yield Suggestion(
+            "A backslash starts an escape in a string. Forward slashes work everywhere.", *changes
+        )

@@ -22,7 +22,14 @@ _SYNTAX = (
     (r"(?<![\w.])(\d+)L\b", "{0}"),
     (r"\bur(?=['\"])", "r"),
 )
-_NAMES = {"xrange": "range", "unicode": "str", "basestring": "str", "long": "int", "unichr": "chr", "raw_input": "input"}
+_NAMES = {
+    "xrange": "range",
+    "unicode": "str",
+    "basestring": "str",
+    "long": "int",
+    "unichr": "chr",
+    "raw_input": "input",
+}
 _METHODS = {"iteritems": "items", "itervalues": "values", "iterkeys": "keys", "viewitems": "items"}
 _WATCH = """
 _whole = set()
@@ -45,9 +52,8 @@ def _prints(text: str) -> list[Change]:
             end += 1
         end = found.end() + len(code[found.end() : end].rstrip())
         body, start = text[found.end() : end], found.start() + found[0].index("print") + 5
-        call = Source(f"print {body}").tree
-        if body and call and isinstance(getattr(call.body[0], "value", None), ast.Call):
-            if ast.unparse(call.body[0].value.func) == "print":  # type: ignore[attr-defined]
+        match Source(f"print {body}").tree:
+            case ast.Module(body=[ast.Expr(value=ast.Call(func=ast.Name()))]):
                 continue
         extra = ' end=" "' if body.endswith(",") else ""
         if stream := re.match(r">> *([\w.]+) *,? *", body):
@@ -60,16 +66,20 @@ def _leftovers(source: Source) -> list[Change]:
     changes = []
     for call in source.walk(ast.Call):
         function, name, outer = call.func, callee(call), source.parent(call)
+        is_kept = isinstance(outer, ast.Assign | ast.Return | ast.Expr) or callee(outer) == "print"
         if isinstance(function, ast.Name) and name in _NAMES:
             changes.append(source.replace(function, _NAMES[name]))
         elif isinstance(function, ast.Attribute) and name in _METHODS:
             changes.append(source.rename(function, _METHODS[name]))
         elif isinstance(function, ast.Attribute) and name == "has_key" and call.args:
             test = f"{source.operand(call.args[0])} in {source.operand(function.value)}"
-            changes.append(source.replace(call, f"({test})" if isinstance(outer, ast.BinOp | ast.Compare) else test))
-        elif name in ("map", "filter", "zip") and isinstance(function, ast.Name):
-            if isinstance(outer, ast.Assign | ast.Return | ast.Expr) or callee(outer) == "print":
-                changes += wrap(source, call, "list(")
+            changes.append(
+                source.replace(
+                    call, f"({test})" if isinstance(outer, ast.BinOp | ast.Compare) else test
+                )
+            )
+        elif ast.unparse(function) in ("map", "filter", "zip") and is_kept:
+            changes += wrap(source, call, "list(")
     return changes
 
 
@@ -89,9 +99,13 @@ async def _whole_divisions(scene: Scene, source: Source) -> tuple[list[Change], 
             place = marks.get(node)  # type: ignore[call-overload]
             node = self.generic_visit(node)
             if place and isinstance(node, ast.BinOp):
-                return ast.Call(ast.Name("_divide"), [ast.Constant(place), node.left, node.right], [])
+                return ast.Call(
+                    ast.Name("_divide"), [ast.Constant(place), node.left, node.right], []
+                )
             if place and isinstance(node, ast.AugAssign):
-                value = ast.Call(ast.Name("_divide"), [ast.Constant(place), node.target, node.value], [])
+                value = ast.Call(
+                    ast.Name("_divide"), [ast.Constant(place), node.target, node.value], []
+                )
                 return ast.Assign([node.target], value, lineno=node.lineno)
             return node
 
@@ -99,11 +113,16 @@ async def _whole_divisions(scene: Scene, source: Source) -> tuple[list[Change], 
         return [], False
     body = "\n".join(f"    {line}" for line in ast.unparse(Watch().visit(source.tree)).split("\n"))
     try:
-        seen = await scene.evaluate(f"{_WATCH}\ntry:\n{body}\nexcept Exception:\n    pass\n_whole") or []
+        seen = (
+            await scene.evaluate(f"{_WATCH}\ntry:\n{body}\nexcept Exception:\n    pass\n_whole")
+            or []
+        )
     except ShadowUnavailable:
         seen = []
     whole = [at for at in marks.values() if at in seen and -at not in seen]
-    return [Change(at, at, "/") for at in whole], any(-at not in seen or at in seen for at in marks.values())
+    return [Change(at, at, "/") for at in whole], any(
+        -at not in seen or at in seen for at in marks.values()
+    )
 
 
 async def _modernised(scene: Scene, text: str, cause: str) -> Suggestion:
@@ -130,32 +149,55 @@ async def python_2_syntax(scene: Scene) -> Findings:
         yield await _modernised(scene, text, "The code was written for Python 2.")
 
 
-@repair("NameError|AttributeError", r"name '(\w+)' is not|'(?:\w*[Dd]ict|Counter)' object has no attribute '(\w+)'", order=28)
+@repair(
+    "NameError|AttributeError",
+    r"name '(\w+)' is not|'(?:\w*[Dd]ict|Counter)' object has no attribute '(\w+)'",
+    order=28,
+)
 async def python_2_name(scene: Scene) -> Findings:
     """a name that went with Python 2"""
     name, source = scene.match[1] or scene.match[2], scene.source
     cause = f"{shown(name)} is from Python 2."
-    if name in (*_NAMES, *_METHODS, "has_key") and (scene.call or name in ("unicode", "basestring")):
+    if name in (*_NAMES, *_METHODS, "has_key") and (
+        scene.call or name in ("unicode", "basestring")
+    ):
         nodes = [node for node in source.walk(ast.Name) if node.id == name]
-        yield await _modernised(scene, source.edited(*(source.replace(n, _NAMES[name]) for n in nodes)), cause)
+        yield await _modernised(
+            scene, source.edited(*(source.replace(n, _NAMES[name]) for n in nodes)), cause
+        )
     elif name == "reduce":
-        yield await _modernised(scene, source.edited(source.add_import("from functools import reduce")), cause)
+        yield await _modernised(
+            scene, source.edited(source.add_import("from functools import reduce")), cause
+        )
     elif name == "file" and scene.call:
         yield Suggestion(cause, source.replace(scene.call.func, "open"))
 
 
-@repair("TypeError|AttributeError|ValueError", r"'(?:map|filter|zip|range|generator|dict_\w+|reversed|enumerate)'|dict_(?:keys|values)|generators", order=45)
+@repair(
+    "TypeError|AttributeError|ValueError",
+    r"'(?:map|filter|zip|range|generator|dict_\w+|reversed|enumerate)'|dict_(?:keys|values)"
+    r"|generators",
+    order=45,
+)
 async def lazy_where_a_list_is_needed(scene: Scene) -> Findings:
     """`map`, `zip` or a dictionary's keys used as a list"""
     node, source = scene.node, scene.source
     if isinstance(node, ast.Attribute) and node.attr == "next" and scene.call:
-        yield Suggestion("`.next()` is now `next(...)`.", source.replace(scene.call, f"next({source.of(node.value)})"))
+        yield Suggestion(
+            "`.next()` is now `next(...)`.",
+            source.replace(scene.call, f"next({source.of(node.value)})"),
+        )
         return
     lazy = ("map", "filter", "zip", "range", "keys", "values", "items", "reversed", "enumerate")
     for step in feeding(scene):
         for call in step.calls(*lazy):
             outer = step.document.parent(call)
-            consumed = isinstance(outer, ast.For | ast.comprehension) or callee(outer) in ("list", "sorted", "sum", "dict")
+            consumed = isinstance(outer, ast.For | ast.comprehension) or callee(outer) in (
+                "list",
+                "sorted",
+                "sum",
+                "dict",
+            )
             if not consumed and (receiver(call) is None or callee(call) not in ("map", "filter")):
                 cause = f"In Python 3, {shown(callee(call))} does not give a list."
                 yield Suggestion(cause, step.document.change(*wrap(step.document, call, "list(")))
@@ -166,7 +208,12 @@ async def lazy_where_a_list_is_needed(scene: Scene) -> Findings:
             yield Suggestion(f"{shown(name)} is a generator, not a list.", document.change(change))
 
 
-@repair("TypeError", r"'cmp'|takes no positional arguments|'<' not supported between instances of '(?:str|int|float|NoneType)' and '(?:str|int|float|NoneType)'|sorted expected 1", order=66)
+@repair(
+    "TypeError",
+    r"'cmp'|takes no positional arguments|'<' not supported between instances of '(?:str"
+    r"|int|float|NoneType)' and '(?:str|int|float|NoneType)'|sorted expected 1",
+    order=66,
+)
 async def sorting_as_in_python_2(scene: Scene) -> Findings:
     """sorting with `cmp`, or sorting values of mixed types"""
     call, source = scene.call, scene.source
@@ -178,8 +225,16 @@ async def sorting_as_in_python_2(scene: Scene) -> Findings:
         count = await scene.evaluate(f"({source.of(given)}).__code__.co_argcount")
         text = f"key=cmp_to_key({source.of(given)})" if count == 2 else f"key={source.of(given)}"
         imports = [source.add_import("from functools import cmp_to_key")] * (count == 2)
-        yield Suggestion("Sorting takes its function as `key=`.", *imports, source.replace(words[0] if words else given, text))
+        yield Suggestion(
+            "Sorting takes its function as `key=`.",
+            *imports,
+            source.replace(words[0] if words else given, text),
+        )
     elif not call.keywords or all(word.arg == "reverse" for word in call.keywords):
         key = "lambda item: (item is not None, isinstance(item, str), item)"
         doubt = "This keeps Python 2's order: None, then numbers, then text."
-        yield Suggestion("Python 3 does not order values of different types.", source.set_keyword(call, "key", key), doubt=doubt)
+        yield Suggestion(
+            "Python 3 does not order values of different types.",
+            source.set_keyword(call, "key", key),
+            doubt=doubt,
+        )

@@ -19,7 +19,7 @@ _VALUE = r"""(?:[\w.]+|"_*"|'_*')"""
 # A pattern in the code of the failing line, what takes its place, the cause, and any doubt.
 _SLIPS = (
     (r"\b(?:else +if|elseif|elsif)\b", "elif", "Python's `else if` is `elif`.", ""),
-    (rf"^(\s*(?:{_BLOCK})\b.*?);?(?<![:\s])\s*$", "{0}:", "A line that opens a block ends with a colon.", ""),
+    (rf"^(\s*(?:{_BLOCK})\b.*?);?(?<![:\s])\s*$", "{0}:", "A line that opens a block ends " "with a colon.", ""),
     (r"\belse(?= +[^:\s].*:\s*$)", "elif", "A branch with a condition is `elif`.", ""),
     (r"=([<>])", "{0}=", "The `=` comes second in `<=` and `>=`.", ""),
     (r"([=!])==", "{0}=", "Python compares with `==` and `!=`.", ""),
@@ -28,16 +28,16 @@ _SLIPS = (
     (r"\|\|", "or", "Python's `||` is `or`.", ""),
     (r"!(?=[\w(])", "not ", "Python's `!` is `not`.", ""),
     (r"(?<=[\w\]])([+-])[+-];?\s*$", " {0}= 1", "Python has no `++` or `--`.", ""),
-    (r"(?<![\w.])0+(?=[1-9])", "", "A number cannot start with 0.", "If it is a code, whose zeros matter, it needs quotes instead."),
-    (rf"\.((?:{_KEYWORDS})\b)", '["{0}"]', "That name is a keyword, so it needs square brackets and quotes.", ""),
-    (r"(?<=[^\W\d])\.(\d\w*)", '["{0}"]', "A name that starts with a digit needs square brackets and quotes.", ""),
-    (r"(?<![\w.])(\d+(?:\.\d+)?)(?![eE][-+\d])(?=[a-zA-Z])", "{0} * ", "Python needs `*` to multiply.", "A number before a name is taken to multiply it."),
+    (r"(?<![\w.])0+(?=[1-9])", "", "A number cannot start with 0.", "If it is a code, whose zeros " "matter, it needs " "quotes instead."),
+    (rf"\.((?:{_KEYWORDS})\b)", '["{0}"]', "That name is a keyword, so it needs " "square brackets " "and quotes.", ""),
+    (r"(?<=[^\W\d])\.(\d\w*)", '["{0}"]', "A name that starts with a digit needs " "square brackets " "and quotes.", ""),
+    (r"(?<![\w.])(\d+(?:\.\d+)?)(?![eE][-+\d])(?=[a-zA-Z])", "{0} * ", "Python needs `*` to multiply.", "A number before a name is taken to " "multiply it."),
     (r"\\[ \t]+$", "\\", "Nothing may follow the backslash that continues a line.", ""),
     (r"^(\s*)//", "{0}#", "A comment starts with `#`.", ""),
     (r"^(\s*)import (\w+) from ([\w.]+)", "{0}from {2} import {1}", "The module comes first: `from … import …`.", ""),
-    (r"(?<=\[)([^\[\]]*?(?:\[[^\[\]]*\][^\[\]]*?)*) (for .*) (if .* else [^\]]*)", "{0} {2} {1}", "With an `else`, the condition goes before the `for`.", ""),
-    (r" (if (?:(?! else ).)*) (for .*?)(?=[\])}]+\s*$)", " {1} {0}", "With no `else`, the condition goes after the `for`.", "Items that fail the condition are left out."),
-    (r"(?<=\()([^(),]*(?:\([^()]*\)[^(),]*)* for [^()]*(?:\([^()]*\))?[^(),]*)(?=, *\w)", "({0})", "A generator needs its own brackets beside other arguments.", ""),
+    (r"(?<=\[)([^\[\]]*?(?:\[[^\[\]]*\][^\[\]]*?)*) " r"(for .*) (if .* else [^\]]*)", "{0} {2} {1}", "With an `else`, the condition goes before " "the `for`.", ""),
+    (r" (if (?:(?! else " r").)*) (for .*?)(?=[\])}]+\s*$)", " {1} {0}", "With no `else`, the condition goes after " "the `for`.", "Items that fail the condition " "are left out."),
+    (r"(?<=\()([^(),]*(?:\([^()]*\)[^(),]*)* " r"for [^()]*(?:\([^()]*\))?[^(),]*)(?=, *\w)", "({0})", "A generator needs its own brackets " "beside other " "arguments.", ""),
 )  # fmt: skip
 
 
@@ -60,12 +60,17 @@ async def keyword_as_a_name(scene: Scene) -> Findings:
     """a keyword used as a variable"""
     source, (_, start, end) = scene.source, error_line(scene.source)
     words = "class|lambda|yield|from|global|pass|in|is|as|del|return|async|await|break|raise"
-    found = re.search(rf"(?<![\w.])({words})(?= *(?:=(?!=)|[,)]| in ))", code_only(source.text)[start:end])
+    found = re.search(
+        rf"(?<![\w.])({words})(?= *(?:=(?!=)|[,)]| in ))", code_only(source.text)[start:end]
+    )
     if not source.error or not found:
         return
     word = found[1]
     # The keyword proper is followed by an operand, or by nothing at the start of a line.
-    as_name = rf"(?<![\w.]){word}\b(?! +(?!(?:in|for|if|else|and|or)\b)[\w(\['\"])(?<!^{word})|^ *{word}(?= *[-+*/]?=)"
+    as_name = (
+        rf"(?<![\w.]){word}\b(?! +(?!(?:in|for|if|else|and|or)\b)[\w(\['\"])(?<!^{word})"
+        rf"|^ *{word}(?= *[-+*/]?=)"
+    )
     edits = []
     for document in scene.documents[len(scene.above) - 1 :] if source.cell else [source]:
         if document.error:
@@ -73,7 +78,9 @@ async def keyword_as_a_name(scene: Scene) -> Findings:
             spans += [each.end() for each in re.finditer(rf"\{{{word}(?=[:!}}*/ ])", document.text)]
             edits.append(document.change(*(Change(at, at, "_") for at in spans)))
     if edits and gets_further(source, *edits[0].changes):
-        yield Suggestion(f"{shown(word)} is one of Python's keywords, so it cannot be a name.", *edits)
+        yield Suggestion(
+            f"{shown(word)} is one of Python's keywords, so it cannot be a name.", *edits
+        )
 
 
 @repair(ERRORS, order=38)
@@ -83,9 +90,15 @@ async def missing_comma(scene: Scene) -> Findings:
     if not source.error:
         return
     code = code_only(source.text)
-    gaps = re.compile(rf"""(?<=[\w\])}}'"])(?=\s+(?!(?:{_KEYWORDS})\b)[\w\[({{'"]|(?<=['"])\w)""").finditer(code)
+    gaps = re.compile(
+        rf"""(?<=[\w\])}}'"])(?=\s+(?!(?:{_KEYWORDS})\b)[\w\[({{'"]|(?<=['"])\w)"""
+    ).finditer(code)
     places = [gap.start() for gap in gaps if gap.start() >= code.rfind("\n", 0, max(start - 1, 0))]
-    places = [at for at in places if not re.search(rf"\b(?:{_KEYWORDS})$(?<!True)(?<!False)(?<!None)", code[:at])]
+    places = [
+        at
+        for at in places
+        if not re.search(rf"\b(?:{_KEYWORDS})$(?<!True)(?<!False)(?<!None)", code[:at])
+    ]
     for at in places[:60]:
         if gets_further(source, change := Change(at, at, ",")):
             listed = re.match(r"[ \t]*\n|\s*\w+ *=", code[at:]) or code[at - 1] in "'\""
@@ -104,5 +117,7 @@ async def positional_after_keyword(scene: Scene) -> Findings:
         named, value = (source.text[found.start(n) : found.end(n)] for n in (1, 2))
         change = Change(*found.span(), f"{value}, {named.rstrip(', ')}")
         if gets_further(source, change):
-            doubt = f"{shown(value)} now goes to the first free parameter, which may not be its own."
+            doubt = (
+                f"{shown(value)} now goes to the first free parameter, which may not be its own."
+            )
             yield Suggestion("Plain arguments must come before named ones.", change, doubt=doubt)

@@ -26,10 +26,14 @@ def code_only(text: str) -> str:
     return re.sub(r"(?m)^[ \t]*[!%].*", lambda found: " " * len(found[0]), masked)
 
 
-def substituted(text: str, pattern: str, new: str, start: int = 0, end: int | None = None) -> list[Change]:
+def substituted(
+    text: str, pattern: str, new: str, start: int = 0, end: int | None = None
+) -> list[Change]:
     """Replace a pattern wherever it stands in code. Groups are taken from the real text."""
     changes = []
-    for found in re.compile(pattern, re.M).finditer(code_only(text), start, len(text) if end is None else end):
+    for found in re.compile(pattern, re.M).finditer(
+        code_only(text), start, len(text) if end is None else end
+    ):
         groups = [text[found.start(n) : found.end(n)] for n in range(1, (found.re.groups or 0) + 1)]
         changes.append(Change(found.start(), found.end(), new.format(*groups)))
     return changes
@@ -44,7 +48,9 @@ def gets_further(source: Source, *changes: Change) -> bool:
         return True
     added = sum(change.text.count("\n") for change in changes)
     if (after.lineno or 0) - added != (before.lineno or 0):
-        return (after.lineno or 0) - added > (before.lineno or 0) or "never closed" in after.msg != before.msg
+        return (after.lineno or 0) - added > (
+            before.lineno or 0
+        ) or "never closed" in after.msg != before.msg
     grown = sum(len(change.text) - (change.end - change.start) for change in changes)
     return (after.offset or 0) > (before.offset or 0) + max(grown, 0) + 1
 
@@ -71,7 +77,12 @@ def statement_lines(source: Source) -> Iterator[int]:
     depth, joined = 0, False
     for number, line in enumerate(code_only(source.text).split("\n"), start=1):
         is_magic = source.line(number).lstrip()[:1] in ("%", "!")
-        if (line.strip() or is_magic) and not depth and not joined and not re.fullmatch(r"_+['\"]?\)?", line):
+        if (
+            (line.strip() or is_magic)
+            and not depth
+            and not joined
+            and not re.fullmatch(r"_+['\"]?\)?", line)
+        ):
             yield number
         depth = max(0, depth + len(re.findall(r"[(\[{]", line)) - len(re.findall(r"[)\]}]", line)))
         joined = line.endswith("\\")
