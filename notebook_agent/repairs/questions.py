@@ -6,26 +6,95 @@ import ast
 import re
 
 from .findings import Ask, Findings, Suggestion
-from .nodes import callee, shown
+from .nodes import callee, receiver, shown, suffix
 from .plugin import repair
 from .scene import Scene
+from .tables import labels_of
 
 # An error's name and message, what it means, and what to ask.
 _IN_THE_DATA = (
-    ("MergeError", "not unique|not a .* merge", "The merge's own check found keys that " "occur more " "than once.", "Which of the repeated rows is right?"),
-    ("ValueError", "duplicate keys|duplicate " "labels|must be unique", "Labels that should be unique occur more " "than once.", "Which of the repeated rows is right?"),
-    ("ValueError", "least populated class|only one " "class|at least 2 " "classes|n_splits|n_samples", "There are too few examples for this step.", "Is data missing, or should the rare cases " "be merged " "or left out?"),
-    ("ValueError", "unknown categories|previously " "unseen labels", "The new data has categories that " "the training " "data lacks.", "What should they be treated as?"),
-    ("ValueError", "Unknown label type|mix of .* " "targets|continuous is " "not supported", "A tool for classes was given continuous values.", "Should this be a regression, or should the " "values be put " "into classes?"),
-    ("ValueError", "larger sample than population|do " "not sum to 1", "The sample that is asked for " "cannot be drawn.", "Which of its numbers should change?"),
-    ("ValueError", "Length of values|Length mismatch|same " "length|inconsistent " "numbers|is " "(?:shorter|longer) than|same first dimension|same size", "Two things that must pair up have different lengths.", "Cutting or padding one would pair the wrong values. Which " "are missing?"),
-    ("ValueError", "infinity|math domain error", "A value is infinite, or outside what the " "function takes.", "Is that value an error in the data, and " "what should " "it count as?"),
-    ("ZeroDivisionError|StatisticsError", "", "Something that is divided by is " "zero or empty.", "Is data missing, or what should the " "result be in " "that case?"),
-    ("LinAlgError", "[Ss]ingular", "The equations do not have one solution: " "some repeat " "the others.", "Which variable or equation should go?"),
-    ("AmbiguousTimeError|NonExistentTimeError|ValueError", "infer dst|nonexistent time", "A time falls in the hour when the " "clocks change.", "Which side of the change is it on?"),
-    ("PermissionError", "", "The system refused access to a file.", "Is it open elsewhere, or should another " "path be used?"),
-    ("HTTPError", "40[134]|410", "The server refused the request, or no " "longer has " "that address.", "What is the right address or key?"),
-)  # fmt: skip
+    (
+        "MergeError",
+        "not unique|not a .* merge",
+        "The merge's own check found keys that occur more than once.",
+        "Which of the repeated rows is right?",
+    ),
+    (
+        "ValueError",
+        "duplicate keys|duplicate labels|must be unique",
+        "Labels that should be unique occur more than once.",
+        "Which of the repeated rows is right?",
+    ),
+    (
+        "ValueError",
+        "least populated class|only one class|at least 2 classes|n_splits|n_samples",
+        "There are too few examples for this step.",
+        "Is data missing, or should the rare cases be merged or left out?",
+    ),
+    (
+        "ValueError",
+        "unknown categories|previously unseen labels",
+        "The new data has categories that the training data lacks.",
+        "What should they be treated as?",
+    ),
+    (
+        "ValueError",
+        "Unknown label type|mix of .* targets|continuous is not supported",
+        "A tool for classes was given continuous values.",
+        "Should this be a regression, or should the values be put into classes?",
+    ),
+    (
+        "ValueError",
+        "larger sample than population|do not sum to 1",
+        "The sample that is asked for cannot be drawn.",
+        "Which of its numbers should change?",
+    ),
+    (
+        "ValueError",
+        "Length of values|Length mismatch|same "
+        "length|inconsistent "
+        "numbers|is "
+        "(?:shorter|longer) than|same first dimension|same size",
+        "Two things that must pair up have different lengths.",
+        "Cutting or padding one would pair the wrong values. Which are missing?",
+    ),
+    (
+        "ValueError",
+        "infinity|math domain error",
+        "A value is infinite, or outside what the function takes.",
+        "Is that value an error in the data, and what should it count as?",
+    ),
+    (
+        "ZeroDivisionError|StatisticsError",
+        "",
+        "Something that is divided by is zero or empty.",
+        "Is data missing, or what should the result be in that case?",
+    ),
+    (
+        "LinAlgError",
+        "[Ss]ingular",
+        "The equations do not have one solution: some repeat the others.",
+        "Which variable or equation should go?",
+    ),
+    (
+        "AmbiguousTimeError|NonExistentTimeError|ValueError",
+        "infer dst|nonexistent time",
+        "A time falls in the hour when the clocks change.",
+        "Which side of the change is it on?",
+    ),
+    (
+        "PermissionError",
+        "",
+        "The system refused access to a file.",
+        "Is it open elsewhere, or should another path be used?",
+    ),
+    (
+        "HTTPError",
+        "40[134]|410",
+        "The server refused the request, or no longer has that address.",
+        "What is the right address or key?",
+    ),
+)
 
 
 def _deliberate(scene: Scene) -> ast.Raise | ast.Assert | None:
@@ -112,3 +181,17 @@ async def question_about_the_data(scene: Scene) -> Findings:
     for name, message, cause, question in _IN_THE_DATA:
         if re.fullmatch(name, scene.error.name) and re.search(message, scene.error.message):
             yield Ask(cause, question)
+
+
+@repair("MergeError", r"not unique in (left|right)", order=89)
+async def lookup_row_listed_twice(scene: Scene) -> Findings:
+    """a row that is in a lookup table twice"""
+    call = scene.call
+    tables = (
+        [t for t in (receiver(call), *call.args) if t and await labels_of(scene, t)] if call else []
+    )
+    for table in tables[scene.match[1] == "right" :][:1]:
+        if await scene.evaluate(f"{scene.source.operand(table)}.duplicated().any()"):
+            doubt = "Rows that are the same in every column are taken to be copies."
+            change = suffix(scene.source, table, ".drop_duplicates()")
+            yield Suggestion(f"{shown(table)} has some rows twice.", change, doubt=doubt)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,9 +15,8 @@ from ..shadow.interface import Shadow
 from .document import Document, document_of
 
 _COMMENT = re.compile(r"(?:^|\s)#+ ?(.*)")
-_NO_MATCH = re.compile("").match("")
+_NO_MATCH = next(re.finditer("", ""))
 _Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
-assert _NO_MATCH
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Bench:
 
     shadow: Shadow | None
     focus: Site | None = None
-    values: dict[tuple[Site, str], Value] = field(default_factory=dict)
+    answers: dict[tuple[Site, str], Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -118,15 +118,22 @@ class Scene:
         )
 
     async def probe(self, probe: str, /, **arguments: Any) -> Any:
-        """Call `module.function` of `notebook_agent.kernel`, with this frame in focus."""
+        """Call `module.function` of `notebook_agent.kernel`, with this frame in focus.
+
+        The answer is remembered, since many repairs ask the same things.
+        """
         bench, site = self._bench, self._sites[0]
         if bench.shadow is None:
             raise ShadowUnavailable("There is no shadow to look at.")
+        key = (site, repr((probe, arguments)))
+        if key in bench.answers:
+            return deepcopy(bench.answers[key])
         if bench.focus is not site:
             where = {"file": site.frame.file, "function": site.frame.function} if site.frame else {}
             await bench.shadow.call("scene.focus", loops=_loops(site), **where)
             bench.focus = site
-        return await bench.shadow.call(probe, **arguments)
+        bench.answers[key] = await bench.shadow.call(probe, **arguments)
+        return deepcopy(bench.answers[key])
 
     async def evaluate(self, code: str, /, **variables: Any) -> Any:
         """The value of the code's last expression in the failed frame, as JSON. None if it raises.
@@ -139,12 +146,11 @@ class Scene:
 
     async def describe(self, expression: ast.AST | str) -> Value:
         text = expression if isinstance(expression, str) else ast.unparse(expression)
-        values, key = self._bench.values, (self._sites[0], text)
-        if key not in values:
-            found = None if effects_of(text) else await self.probe("scene.describe", code=text)
-            fields = {k: tuple(v) if isinstance(v, list) else v for k, v in (found or {}).items()}
-            values[key] = Value(**fields)  # type: ignore[arg-type]
-        return values[key]
+        found = None if effects_of(text) else await self.probe("scene.describe", code=text)
+        if not found:
+            return Value()
+        shape = tuple(found["shape"]) if "shape" in found else None
+        return Value(**{**found, "bases": tuple(found["bases"]), "shape": shape})
 
 
 def _loops(site: Site) -> list[tuple[str, str, str]]:

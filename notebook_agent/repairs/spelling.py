@@ -112,6 +112,10 @@ def respell(
     if len(found.names) == 1:
         meant = found.names[0]
         doubt = f"{shown(meant)} is the closest name to {shown(name)}, but it may be another thing."
+        if extra := [word for word in words(meant) if word not in words(name)][
+            : max(len(words(meant)) - len(words(name)), 0)
+        ]:
+            doubt += f" It adds {listed(extra)}, which may mean another unit, period or measure."
         cause = f"There is no {what} {shown(name)}, but there is {shown(meant)}."
         yield edit(meant, cause, "" if found.sure else doubt)
     elif found.names:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -52,6 +53,9 @@ async def stage(
     for frame in error.frames:
         if site := _site(frame, failure.folder, patch, current, sites[0] if sites else None, run):
             sites.insert(0, site)
+    if broken := re.search(r"\(([^()]+\.py), line (\d+)\)$", error.message):
+        found = _site(Frame(broken[1], int(broken[2])), failure.folder, patch, {}, None, run)
+        sites[:0] = [Site(found.source)] if found and found.source.error else []
     sites = sites or [Site(document_of(cell))]
     scene = Scene(failure, error, cells, cell, tuple(sites), Bench(shadow), earlier)
     frame_found = sites[0].frame

@@ -7,8 +7,8 @@ import re
 from dataclasses import dataclass
 
 from ..document import Document, Rewrite
-from ..nodes import literal, literal_at, receiver, root, string
-from ..origins import feeding
+from ..nodes import callee, literal, literal_at, receiver, root, string
+from ..origins import feeding, function_around, steps_in
 from ..scene import Scene
 from ..tables import Labels, labels_of
 
@@ -17,6 +17,7 @@ MESSAGES = (
     r"^[\"'(\[\d]|^Index|not found|not in|Could not interpret|unable to find|is not defined"
     r"|not the name of a column|do not exist|'(?:DataFrame|Series)\w*' object has no attr|None of"
 )
+_BY_LABEL = ("groupby", "sort_values", "set_index", "dropna", "drop_duplicates", "nlargest")
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ async def missing_label(scene: Scene) -> Missing | None:
         return None
     if isinstance(node, ast.Attribute):
         table, labels = tables[0]
-        return Missing(node.attr, table, labels, _same_use(source, node, node.attr, root(table)))
+        return Missing(node.attr, table, labels, _same_use(scene, node, node.attr, root(table)))
     inside = {inner for table, _ in tables for inner in ast.walk(table)}
     own = [(source, each) for each in source.walk(ast.Constant, node) if each not in inside]
     key = node.slice if isinstance(node, ast.Subscript) else node
@@ -87,10 +88,10 @@ async def missing_label(scene: Scene) -> Missing | None:
             continue
         for table, labels in tables:
             if label not in labels.keys:
-                uses = [(document, constant)] if (document, constant) in fed else None
-                return Missing(
-                    label, table, labels, uses or _same_use(source, constant, label, root(table))
-                )
+                uses: list[tuple[Document, ast.expr]] = [(document, constant)]
+                if uses[0] not in fed:
+                    uses = _same_use(scene, constant, label, root(table))
+                return Missing(label, table, labels, uses)
     named = re.search(r"name '(\w+)' is not defined", message)
     if named and isinstance(node, ast.Call):
         for _, constant in own:
@@ -100,26 +101,42 @@ async def missing_label(scene: Scene) -> Missing | None:
 
 
 def _same_use(
-    source: Document, first: ast.expr, label: object, table: str
+    scene: Scene, first: ast.expr, label: object, table: str
 ) -> list[tuple[Document, ast.expr]]:
-    """From the failing statement on, each lookup of this label in the same variable."""
-    line = source.statement(first).lineno
-    found: list[ast.expr] = [first]
-    for node in source.walk(ast.expr):
-        if node is first or node.lineno < line or not table:
-            continue
+    """From the failing statement on, each lookup of this label in the table or its offspring."""
+    source, tables = scene.source, {table}
+    steps = steps_in(source, function_around(scene))
+    later = [step for step in steps if step.statement.lineno >= source.statement(first).lineno]
+    if not scene.callers:
+        below = [d for d in scene.documents[len(scene.above) :] if d.cell and d.cell.editable]
+        later += [step for document in below for step in steps_in(document)]
+    found = [(source, first)]
+    for step in later if table else ():
+        uses = [
+            node
+            for node in step.nodes
+            if isinstance(node, ast.expr) and _looks_up(step.document, node, label) in tables
+        ]
+        stored = [isinstance(getattr(step.document.parent(n), "ctx", 0), ast.Store) for n in uses]
+        if uses and all(stored) and first not in step.nodes:
+            break  # From here on there really is such a column.
+        found += [(step.document, node) for node in uses if node is not first]
         if (
-            isinstance(node, ast.Attribute)
-            and node.attr == label
-            and ast.unparse(node.value) == table
+            step.calls("rename", "merge", "join")
+            and first not in step.nodes
+            and step.reads & tables
         ):
-            found.append(node)
-        elif isinstance(node, ast.Constant) and literal(node.value) == literal(label):
-            outer = next(
-                n
-                for n in source.ancestors(node)
-                if not isinstance(n, ast.Constant | ast.List | ast.Tuple)
-            )
-            if isinstance(outer, ast.Subscript) and root(outer) == table:
-                found.append(node)
-    return [(source, node) for node in found]
+            break
+        tables = tables | step.binds if step.reads & tables else tables - step.binds
+    return found
+
+
+def _looks_up(document: Document, node: ast.expr, label: object) -> str | None:
+    """The variable in which this node looks the label up, if it does."""
+    if isinstance(node, ast.Attribute) and node.attr == label and isinstance(node.value, ast.Name):
+        return node.value.id
+    if not isinstance(node, ast.Constant) or literal(node.value) != literal(label):
+        return None
+    wrappers = ast.Constant | ast.List | ast.Tuple | ast.keyword
+    outer = next(each for each in document.ancestors(node) if not isinstance(each, wrappers))
+    return root(outer) if isinstance(outer, ast.Subscript) or callee(outer) in _BY_LABEL else None

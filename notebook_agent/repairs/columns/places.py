@@ -18,7 +18,7 @@ from ..nodes import (
     suffix,
     wrap,
 )
-from ..origins import bindings, calls_behind, feeding, library, made, path
+from ..origins import calls_behind, feeding, made
 from ..plugin import repair
 from ..scene import Scene
 from ..spelling import fold
@@ -178,9 +178,9 @@ async def label_one_level_down(scene: Scene) -> Findings:
     if labels.kind == "mapping" and isinstance(node, ast.Subscript):
         code = f"[k for k, v in {table}.items() if isinstance(v, dict) and label in v]"
         if len(outer := await scene.evaluate(code, label=label) or []) == 1:
-            step = f"[{literal_at(scene.source, node, outer[0])}]"
+            lookup = f"[{literal_at(scene.source, node, outer[0])}]"
             cause = f"{shown(label)} is one level down, under {shown(outer[0])}."
-            yield Suggestion(cause, suffix(scene.source, node.value, step))
+            yield Suggestion(cause, suffix(scene.source, node.value, lookup))
     for step, call in calls_behind(scene, missing.table, "DataFrame"):
         if (
             labels.kind != "frame"
@@ -235,7 +235,11 @@ async def left_out_earlier(scene: Scene) -> Findings:
             yield Suggestion(cause, edit, doubt=doubt)
         for call in step.calls("drop", "get_dummies") if step is not feeding(scene)[0] else ():
             given = argument(call, "columns") or argument(call, "labels", 0)
-            if given is None or label not in map(string, ast.walk(given)) or callee(call) != "drop":
+            if (
+                given is None
+                or str(label) not in map(string, ast.walk(given))
+                or callee(call) != "drop"
+            ):
                 continue
             kept = [string(n) for n in getattr(given, "elts", ()) if string(n) != label]
             cause = f"{shown(label)} is dropped in {document.title}, but is still needed."
@@ -249,130 +253,3 @@ async def left_out_earlier(scene: Scene) -> Findings:
                     document.span(receiver(call) or call)[1], document.span(call)[1], ".copy()"
                 )
             yield Suggestion(cause, document.change(change), doubt=doubt)
-
-
-@repair("KeyError", order=54)
-async def merge_keys_named_differently(scene: Scene) -> Findings:
-    """a merge whose key has another name in one table"""
-    call, source = scene.call, scene.source
-    if not call or callee(call) != "merge" or (key := string(on := argument(call, "on"))) is None:
-        return
-    sides = [
-        ast.unparse(s) for s in (receiver(call), *call.args) if s and await labels_of(scene, s)
-    ][:2]
-    has = [bool(await scene.evaluate(f"key in {side}", key=key)) for side in sides]
-    if sorted(has) != [False, True] or on is None:
-        return
-    known, other = sides[has.index(True)], sides[has.index(False)]
-    code = f"{{c: {other}[c].isin({known}[key]).mean() for c in {other} if isinstance(c, str)}}"
-    shares = await scene.evaluate(code, key=key) or {}
-    fits = [c for c in shares if fold(c) == fold(key)] or [c for c in shares if shares[c] >= 0.5]
-    if len(fits) == 1:
-        names = [literal(key if present else fits[0]) for present in has]
-        cause = (
-            f"The key is {shown(key)} in {shown(known)}, but {shown(fits[0])} in {shown(other)}."
-        )
-        doubt = f"{shown(fits[0])} was chosen because its values match." * (
-            fold(fits[0]) != fold(key)
-        )
-        change = source.replace(source.parent(on) or on, f"left_on={names[0]}, right_on={names[1]}")
-        yield Suggestion(cause, change, doubt=doubt)
-
-
-@repair("ValueError", r"columns overlap but no suffix|trying to merge on", order=45)
-async def join_for_merge(scene: Scene) -> Findings:
-    """`join`, which matches on the other table's index"""
-    call, source = scene.call, scene.source
-    if (
-        not call
-        or callee(call) != "join"
-        or not call.args
-        or not isinstance(call.func, ast.Attribute)
-    ):
-        return
-    left, right = await labels_of(scene, call.func.value), await labels_of(scene, call.args[0])
-    shared = [name for name in left.names if name in right.names] if left and right else []
-    on = argument(call, "on", 1)
-    if (string(on) in shared) if on else len(shared) == 1:
-        extra = [] if on else [f"on={literal(shared[0])}"]
-        extra += [] if argument(call, "how") else ['how="left"']
-        changes = [source.add_argument(call, ", ".join(extra))] if extra else []
-        doubt = "" if on else f"This matches rows on {shown(shared[0])}, the one column in common."
-        cause = "`join` matches on the other table's index, and `merge` on its columns."
-        yield Suggestion(cause, source.rename(call.func, "merge"), *changes, doubt=doubt)
-
-
-@repair(
-    "TypeError|AttributeError|ValueError",
-    r"\b(?:method|function)\b|'(?:int|tuple|bool|Index)' object",
-    order=43,
-)
-async def column_named_like_a_method(scene: Scene) -> Findings:
-    """a column hidden by an attribute of the same name"""
-    for step in feeding(scene)[:4]:
-        document, changes = step.document, []
-        for node in (n for n in step.nodes if isinstance(n, ast.Attribute)):
-            if getattr(document.parent(node), "func", None) is node:
-                continue
-            table = ast.unparse(node.value)
-            if await scene.evaluate(
-                f"name in {table}.keys() and hasattr(type({table}), name)", name=node.attr
-            ):
-                text = f"{document.operand(node.value)}[{literal_at(document, node, node.attr)}]"
-                changes.append(document.replace(node, text))
-                cause = (
-                    f"{shown(node)} is pandas' own {shown(node.attr)}, not the column of that name."
-                )
-        if changes:
-            yield Suggestion(cause, document.change(*changes))
-
-
-@repair(
-    "TypeError|AttributeError",
-    r"(?:string|tuple) indices must be|'(?:str|tuple)' object has no attr",
-    order=48,
-)
-async def looping_over_the_wrong_part(scene: Scene) -> Findings:
-    """a loop over labels where rows or values were meant"""
-    node = scene.node
-    if not isinstance(node, ast.Subscript | ast.Attribute) or not isinstance(node.value, ast.Name):
-        return
-    source, name = scene.source, node.value.id
-    loops: list[ast.For | ast.comprehension] = [
-        n for n in source.ancestors(node) if isinstance(n, ast.For)
-    ]
-    loops += [g for n in source.ancestors(node) for g in getattr(n, "generators", ())]
-    for loop in (loop for loop in loops if ast.unparse(loop.target) == name):
-        items, text = await scene.describe(loop.iter), ast.unparse(loop.iter)
-        if items.is_a("DataFrame"):
-            rows = '.to_dict("records")' if isinstance(node, ast.Subscript) else ".itertuples()"
-            cause = "A loop over a table gives the names of its columns, not its rows."
-            yield Suggestion(cause, suffix(source, loop.iter, rows))
-        elif callee(loop.iter) in ("iterrows", "groupby", "items", "enumerate"):
-            cause = f"{shown(callee(loop.iter))} gives pairs, and the second part was meant."
-            yield Suggestion(cause, source.replace(loop.target, f"_, {name}"))
-        elif callee(loop.iter) == "itertuples" and isinstance(node, ast.Subscript):
-            uses = [
-                n
-                for n in source.walk(ast.Subscript)
-                if ast.unparse(n.value) == name and string(n.slice)
-            ]
-            changes = (source.replace(n, f"{name}.{string(n.slice)}") for n in uses)
-            yield Suggestion("`itertuples` gives its fields as attributes.", *changes)
-        elif items.is_a("dict"):
-            cause = "A loop over a dictionary gives its keys."
-            lists = (
-                await scene.evaluate(f"[k for k, v in {text}.items() if isinstance(v, list)]") or []
-            )
-            if await scene.evaluate(f"all(isinstance(v, dict) for v in {text}.values())"):
-                yield Suggestion(cause, suffix(source, loop.iter, ".values()"))
-            elif len(lists) == 1:
-                cause = f"{cause[:-1]}, and the records are under {shown(lists[0])}."
-                yield Suggestion(cause, suffix(source, loop.iter, f"[{literal(lists[0])}]"))
-    if await scene.evaluate(f"import json\nisinstance(json.loads({name}), dict)"):
-        cause = f"{shown(name)} is JSON that is still text."
-        steps = [step for step in bindings(scene, name)[:1] if step.name and step in path(scene)]
-        document = steps[0].document if steps else source
-        json, edit = library(scene, "json", document)
-        value = steps[0].value if steps and steps[0].value else node.value
-        yield Suggestion(cause, edit, document.change(*wrap(document, value, f"{json}.loads(")))

@@ -5,13 +5,14 @@ from __future__ import annotations
 import ast
 import re
 
+from ..document import Rewrite
 from ..findings import Ask, Findings, Suggestion
 from ..nodes import after, argument, callee, listed, literal, root, shown, string, suffix, wrap
 from ..origins import bindings, calls_behind, feeding
 from ..plugin import repair
 from ..scene import Scene
 from ..spelling import Near, fold, near, related, respell
-from ..tables import labels_of
+from ..tables import labels_of, texts_of
 from .missing import ERRORS, MESSAGES, Missing, missing_label
 
 
@@ -96,7 +97,24 @@ async def label_written_otherwise(scene: Scene) -> Findings:
                     cause, step.document.change(after(step.document, step.statement, code))
                 )
     for finding in _respelt(missing, Near(same, len(same) == 1)):
+        if isinstance(finding, Suggestion):
+            finding.edits += tuple(await _values_too(scene, missing, same[0]))
         yield finding
+
+
+async def _values_too(scene: Scene, missing: Missing, meant: str) -> list[Rewrite]:
+    """Where a header has changed its case, so may the values that it is compared with."""
+    edits = []
+    for document, use in missing.uses:
+        match document.parent(document.parent(use) or use):
+            case ast.Compare(comparators=[ast.Constant(value=str(typed)) as constant]):
+                texts = await texts_of(scene, f"{ast.unparse(missing.table)}[{meant!r}]")
+                same = [
+                    text for text in (texts.values if texts else ()) if fold(text) == fold(typed)
+                ]
+                if len(same) == 1 and same != [typed]:
+                    edits.append(document.change(document.replace(constant, literal(same[0]))))
+    return edits
 
 
 @repair(ERRORS, MESSAGES, order=48)

@@ -110,10 +110,13 @@ def _formats(text: str) -> tuple[str, ...]:
 
 
 def _named(word: str) -> str:
-    tables = (calendar.month_abbr, calendar.month_name, calendar.day_abbr, calendar.day_name)
-    codes = (
-        code for code, names in zip("bBaA", tables, strict=True) if word.title() in list(names)
+    tables = (
+        calendar.month_abbr[:],
+        calendar.month_name[:],
+        calendar.day_abbr[:],
+        calendar.day_name[:],
     )
+    codes = (code for code, names in zip("bBaA", tables, strict=True) if word.title() in names)
     return next((f"%{code}" for code in codes), "")
 
 

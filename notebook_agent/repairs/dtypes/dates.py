@@ -25,7 +25,7 @@ from ..plugin import repair
 from ..scene import Scene
 from ..tables import labels_of, texts_of
 from . import date_formats
-from .numbers import every_value
+from .strings import every_value
 from .suspects import is_handled_as_text_later, suspects
 
 _AS_DATES = (
@@ -39,7 +39,8 @@ def _to_datetime(
 ) -> str:
     column += f".replace({literal(dict.fromkeys(dates.blanks))})" if dates.blanks else ""
     if all(form.startswith("%Y-%m-%d") for form in formats):
-        return f"{pandas}.to_datetime({column}{', format=' + literal('ISO8601') if formats[1:] else ''})"
+        varied = ', format="ISO8601"' if formats[1:] else ""
+        return f"{pandas}.to_datetime({column}{varied})"
     if len(formats) == 1:
         return f"{pandas}.to_datetime({column}, format={literal(formats[0])})"
     each = [

@@ -6,7 +6,7 @@ import ast
 
 from ..document import Rewrite
 from ..findings import Ask, Findings, Suggestion
-from ..nodes import argument, callee, literal, receiver, root, shown, string, suffix
+from ..nodes import argument, callee, literal, receiver, shown, string, suffix
 from ..origins import calls_behind, library
 from ..plugin import repair
 from ..scene import Scene
@@ -49,8 +49,8 @@ async def keys_of_two_types(scene: Scene) -> Findings:
         return
     shared = [name for name in found[0].names if name in found[1].names]
     keys = []
-    for side in ("left_on", "right_on"):
-        given = argument(call, side) or argument(call, "on")
+    for word in ("left_on", "right_on"):
+        given = argument(call, word) or argument(call, "on")
         value = await scene.evaluate(ast.unparse(given)) if given else shared
         keys.append(value if isinstance(value, list) else [value])
     for pair in zip(*keys, strict=False):
@@ -128,9 +128,8 @@ async def code_read_as_a_number(scene: Scene) -> Findings:
         f"{shown(label)} was read as {'dates' if 'datetime' in kind else 'numbers'}, so it has "
         "no `.str`."
     )
-    changed = any(root(s.statement.targets[0]) == root(table) and label in ast.unparse(s.statement.targets[0])
-                  for s, _ in calls_behind(scene, column, "astype", "to_numeric", "to_datetime")
-                  if isinstance(s.statement, ast.Assign))  # fmt: skip
+    converted = calls_behind(scene, column, "astype", "to_numeric", "to_datetime")
+    changed = any(label in map(string, step.nodes) for step, _ in converted)
     if not changed and "datetime" not in kind and (edits := _read_as_text(scene, table, label)):
         yield Suggestion(cause, *edits)
     doubt = "Turning numbers into text does not bring back leading zeros or the original format."

@@ -7,12 +7,10 @@ from itertools import pairwise
 
 from ...analysis.source import Source
 from ..findings import Ask, Findings, Suggestion
-from ..nodes import callee, names_in, root, shown, string, suffix
-from ..origins import feeding, library
+from ..nodes import callee, shown, suffix
+from ..origins import library
 from ..plugin import repair
 from ..scene import Scene
-from ..spelling import fold, near
-from ..tables import texts_of
 
 _AMBIGUOUS = r"truth value of"
 _SIGNS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
@@ -161,17 +159,15 @@ async def function_for_one_value(scene: Scene) -> Findings:
         values = [await outer.describe(each) for each in call.args]
         name, cause = call.func.id, f"{shown(call.func)} is written for one value at a time."
         if len(values) == 1 and values[0].is_a("Series", "DataFrame"):
-            text = f"{source.operand(call.args[0])}.apply({name}{', axis=1' * values[0].is_a('DataFrame')})"
+            axis = ", axis=1" if values[0].is_a("DataFrame") else ""
+            text = f"{source.operand(call.args[0])}.apply({name}{axis})"
             yield Suggestion(cause, source.change(source.replace(call, text)))
         elif any(value.is_a("Series", "ndarray") for value in values):
-            # `vectorize` takes its type from the first result, so an integer there would cut the rest.
+            # `vectorize` takes its type from the first result, which could cut the fractions off.
             numpy, imported = library(outer, "numpy")
-            kinds = (
-                await outer.evaluate(
-                    f"import numpy\n{{type(v).__name__ for v in numpy.vectorize({name}, otypes=[object])({', '.join(map(source.of, call.args))}).flat}}"
-                )
-                or []
-            )
+            given = ", ".join(map(source.of, call.args))
+            code = f"import numpy\nresults = numpy.vectorize({name}, otypes=[object])({given})\n"
+            kinds = await outer.evaluate(code + "{type(v).__name__ for v in results.flat}") or []
             types = ", otypes=[float]" if any("float" in kind for kind in kinds) else ""
             yield Suggestion(
                 cause,
@@ -270,50 +266,3 @@ def _where(source: Source, numpy: str, node: ast.AST, unchanged: str = "") -> st
         case _:
             return source.of(node.value if isinstance(node, ast.Assign) else node)
     return f"{numpy}.where({_by_element(source, test)}, {', '.join(parts)})"
-
-
-@repair(
-    "IndexError|ValueError|ZeroDivisionError|KeyError",
-    r"out.of.bounds|empty|0 sample|zero|size 1|n_samples=0|^0$|NaN|out of range",
-    order=46,
-)
-async def filter_matches_nothing(scene: Scene) -> Findings:
-    """a filter that matches no row"""
-    for step in feeding(scene):
-        for test in (node for node in step.nodes if isinstance(node, ast.Compare)):
-            column, wanted, document = test.left, test.comparators[0], step.document
-            if not isinstance(test.ops[0], ast.Eq) or not root(column) or not names_in(column):
-                continue
-            if await scene.evaluate(f"({ast.unparse(test)}).any()") is not False:
-                continue
-            typed, texts = await scene.evaluate(ast.unparse(wanted)), await texts_of(scene, column)
-            cause = f"No row has {shown(test)}."
-            values = texts.values if texts else []
-            same = [text for text in values if fold(text) == fold(str(typed))]
-            found = near(str(typed), values)
-            if len(same) > 1 or (same and not isinstance(wanted, ast.Constant)):
-                text = (
-                    f"{document.operand(column)}.str.strip().str.casefold() == "
-                    f"{document.operand(wanted)}.casefold()"
-                )
-                yield Suggestion(
-                    f"{cause[:-1]}: the data differs in case or spaces.",
-                    document.change(document.replace(test, text)),
-                )
-            elif len(meant := same or found.names) == 1 and isinstance(wanted, ast.Constant):
-                doubt = (
-                    "" if same or found.sure else f"{shown(meant[0])} is only the closest value."
-                )
-                yield Suggestion(
-                    f"{cause[:-1]}: the data has {shown(meant[0])}.",
-                    document.change(document.replace(wanted, repr(meant[0]))),
-                    doubt=doubt,
-                )
-            elif (string(wanted) or "").isdigit() and await scene.evaluate(
-                f"({ast.unparse(column)} == {typed}).any()"
-            ):
-                yield Suggestion(
-                    f"{cause[:-1]}: the column holds numbers, not text.",
-                    document.change(document.replace(wanted, typed)),
-                )
-            yield Ask(cause, "Is that data missing, or is it recorded in another way?")

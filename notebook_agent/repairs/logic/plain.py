@@ -15,7 +15,7 @@ from ..scene import Scene
 
 _INCLUSIVE = {
     ast.Lt: r"up to and including|at most|no more than|or (?:less|fewer|under|below)|inclusive",
-    ast.Gt: r"at least|or (?:more|over|above|higher)|and (?:over|above|up)|\bfrom\b",
+    ast.Gt: r"at least|or (?:more|over|above|higher)|and (?:over|above)",
 }
 
 
@@ -67,9 +67,9 @@ async def loop_over_a_number(scene: Scene) -> Findings:
     for outer in source.ancestors(node) if node else ():
         for loop in [outer] if isinstance(outer, ast.For) else getattr(outer, "generators", ()):
             if (await scene.describe(loop.iter)).is_a("int", "integer"):
-                yield Suggestion(
-                    "A loop over a count needs `range`.", *wrap(source, loop.iter, "range(")
-                )
+                doubt = "The count starts at 0, and stops one short." * (callee(loop.iter) != "len")
+                changes = wrap(source, loop.iter, "range(")
+                yield Suggestion("A loop over a count needs `range`.", *changes, doubt=doubt)
                 return
     if isinstance(node, ast.AugAssign) and (await scene.describe(node.target)).is_a("list"):
         text = f"{source.of(node.target)}.append({source.of(node.value)})"

@@ -62,7 +62,9 @@ async def position_used_as_label(scene: Scene) -> Findings:
     cause = (
         f"{shown(table)} has no row labelled {shown(scene.error.message)}: positions need `.iloc`."
     )
-    yield Suggestion(cause, *changes)
+    named_row = isinstance(key, ast.Constant) and key.value != 0
+    doubt = f"If {shown(key)} names a row that was removed, this now takes another row."
+    yield Suggestion(cause, *changes, doubt=doubt * named_row)
 
 
 @repair(
@@ -130,6 +132,7 @@ async def one_past_the_end(scene: Scene) -> Findings:
         for loop in loops
         if names_in(loop.target) & names_in(key) and callee(loop.iter) == "range"
     ):
+        assert isinstance(loop.iter, ast.Call)
         body = loop if isinstance(loop, ast.For) else source.parent(loop)
         shrinks = any(
             callee(c) in ("pop", "remove") and root(c) == name for c in source.walk(ast.Call, body)

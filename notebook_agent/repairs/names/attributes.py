@@ -59,7 +59,10 @@ async def attribute_one_step_away(scene: Scene) -> Findings:
     for step in steps:
         if await _has(scene, f"({owner}){step}", name):
             cause = f"{shown(name)} belongs to {shown(owner + step)}."
-            yield Suggestion(cause, suffix(scene.source, node.value, step))
+            doubt = "`seconds` leaves out whole days: `total_seconds()` has them." * (
+                name == "seconds"
+            )
+            yield Suggestion(cause, suffix(scene.source, node.value, step), doubt=doubt)
             return
     if value.is_a("dict") and await scene.evaluate(f"name in {owner}", name=name):
         key = literal_at(scene.source, node, name)

@@ -46,7 +46,7 @@ async def folder_not_made(scene: Scene) -> Findings:
         yield Suggestion(f"The folder {shown(folder)} does not exist yet.", imported, line)
 
 
-def _respelt(scene: Scene, wanted: str, found: str) -> tuple[Document, ast.expr, str] | None:
+def _respelt(scene: Scene, wanted: str, found: str) -> tuple[Document, ast.AST, str] | None:
     """The piece of text that makes the path, and what it must become."""
     pieces = [(s.document, n, text) for s in feeding(scene) for n in s.nodes if (text := string(n))]
     pieces = [(d, n, t) for d, n, t in pieces if not isinstance(d.parent(n), ast.JoinedStr)]

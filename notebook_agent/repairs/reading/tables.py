@@ -148,7 +148,8 @@ async def wrong_reader(scene: Scene) -> Findings:
         sample, document = await sample_of(scene, call), step.document
         if not sample or not isinstance(call.func, ast.Attribute):
             continue
-        data, text, options = sample.data, sample.text.lstrip("\ufeff \r\n"), {}
+        data, text = sample.data, sample.text.lstrip("\ufeff \r\n")
+        options: dict[str, object] = {}
         reader = next((name for mark, name in _SIGNATURES.items() if data.startswith(mark)), "")
         if data.startswith(b"PK"):
             reader = "read_excel" if b"xl/" in data or b"[Content_Types]" in data else ""
@@ -163,7 +164,7 @@ async def wrong_reader(scene: Scene) -> Findings:
                 {"lines": True}
                 if re.search(r"\}\s*\n\{", text) and not argument(call, "lines")
                 else {}
-            )  # type: ignore[dict-item]
+            )
         elif not reader and b"\0" not in data[:1000] and text[:1] != "<" and layout_of(text):
             reader = callee(call) if callee(call) in _READERS else "read_csv"
         if reader and (reader != callee(call) or options):
@@ -174,7 +175,7 @@ async def wrong_reader(scene: Scene) -> Findings:
             ]
             changes = [
                 document.rename(call.func, reader),
-                *with_options(document, call, dict(options)),
+                *with_options(document, call, options),
             ]
             changes += [document.remove_argument(call, word) for word in stale[:1]]
             what = (

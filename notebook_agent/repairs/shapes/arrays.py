@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import math
+import re
 
 from ..findings import Findings, Suggestion
 from ..nodes import argument, callee, receiver, shown, suffix, wrap
@@ -11,6 +12,7 @@ from ..origins import bindings, library, made
 from ..plugin import repair
 from ..scene import Scene
 
+_BY_COLUMN = re.compile(r"(?i)\b(?:each|every|per) (?:column|feature|variable)\b|column-?wise")
 _REDUCTIONS = ("sum", "mean", "max", "min", "std", "var", "median", "norm", "nansum", "nanmean")
 
 
@@ -33,12 +35,19 @@ async def one_value_for_each_row(scene: Scene) -> Findings:
             continue
         cause = f"{shown(side)} has one value for each row, but NumPy lines it up with the columns."
         if callee(side) in _REDUCTIONS and isinstance(side, ast.Call) and value.is_a("ndarray"):
-            yield Suggestion(cause, source.set_keyword(side, "keepdims", "True"))
+            axis = argument(side, "axis")
+            if axis and len(large) == 2 and _BY_COLUMN.search(scene.prose):
+                doubt = "The notebook's text suggests one value for each column, not for each row."
+                yield Suggestion(cause, source.replace(axis, "0"), doubt=doubt)
+            doubt = "This works row by row. If each column was meant, use `axis=0`."
+            doubt *= not re.search(r"(?i)\b(?:each|every|per|its) (?:\S+ )?row\b", scene.prose)
+            yield Suggestion(cause, source.set_keyword(side, "keepdims", "True"), doubt=doubt)
         index = f"[{', '.join([':'] * len(small) + ['None'] * (len(large) - len(small)))}]"
         if value.is_a("ndarray", "Series"):
-            yield Suggestion(
-                cause, suffix(source, side, ".to_numpy()" * value.is_a("Series") + index)
-            )
+            reduced = callee(made(scene, side)[1]) in _REDUCTIONS
+            doubt = "This works row by row. If each column was meant, use `axis=0`." * reduced
+            change = suffix(source, side, ".to_numpy()" * value.is_a("Series") + index)
+            yield Suggestion(cause, change, doubt=doubt)
         else:
             numpy, imported = library(scene, "numpy")
             yield Suggestion(cause, imported, *wrap(source, side, f"{numpy}.array(", f"){index}"))

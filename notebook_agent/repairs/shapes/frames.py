@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import ast
 
-from ...analysis.source import Change
 from ..findings import Ask, Findings, Suggestion
-from ..nodes import argument, callee, listed, receiver, shown, string, suffix, wrap
+from ..nodes import argument, callee, receiver, shown, string, suffix, wrap
 from ..origins import calls_behind, feeding, made
 from ..plugin import repair
 from ..scene import Scene
@@ -71,7 +70,8 @@ async def table_from_the_wrong_shape(scene: Scene) -> Findings:
             "The columns have different lengths: "
             f"{', '.join(f'{shown(k)} {n}' for k, n in lengths.items())}."
         )
-        padded = f"{{key: {ast.unparse(receiver(call) or call)}.Series(values) for key, values in {text}.items()}}"
+        pandas = ast.unparse(receiver(call) or call)
+        padded = f"{{key: {pandas}.Series(values) for key, values in {text}.items()}}"
         choice = Suggestion(
             cause, source.replace(data, padded), label="They are separate lists: pad the short ones"
         )
@@ -149,150 +149,17 @@ async def same_labels_in_another_order(scene: Scene) -> Findings:
         f"{first}.index.is_unique and sorted({first}.index) == sorted({second}.index)"
     ):
         cause = "The two sides have the same labels in another order."
-        yield Suggestion(cause, suffix(scene.source, right, f".reindex_like({first})"))
+        numbered = await scene.evaluate(
+            f"{first}.index.dtype.kind == 'i' and not {first}.index.name"
+        )
+        doubt = "Rows are paired by their old row numbers, not by their present order." * bool(
+            numbered
+        )
+        yield Suggestion(cause, suffix(scene.source, right, f".reindex_like({first})"), doubt=doubt)
     yield Ask(
         "The two sides have different row labels.",
         "Should rows be matched by position, or by which key?",
     )
-
-
-@repair("ValueError", r"Columns must be same length|too many values to unpack", order=50)
-async def split_into_too_many(scene: Scene) -> Findings:
-    """text that splits into more parts than there are names"""
-    statement = scene.source.statement(scene.node) if scene.node else None
-    match statement:
-        case ast.Assign(
-            targets=[ast.Tuple(elts=names) | ast.Subscript(slice=ast.List(elts=names))],
-            value=ast.Call() as call,
-        ):
-            source, count = scene.source, len(names) - 1
-        case _:
-            return
-    if (
-        callee(call) != "split"
-        or call.args[1:]
-        or argument(call, "n")
-        or not isinstance(call.func, ast.Attribute)
-    ):
-        return
-    in_pandas = getattr(call.func.value, "attr", "") == "str"
-    changes = [source.add_argument(call, f"{'n' if in_pandas else 'maxsplit'}={count}")]
-    changes += [source.set_keyword(call, "expand", "True")] * (
-        in_pandas and not argument(call, "expand")
-    )
-    if in_pandas and await scene.evaluate(
-        f"{ast.unparse(call.func)}({', '.join(map(ast.unparse, call.args))}).str.len().max()"
-    ) == len(names):
-        yield Suggestion(
-            "`split` gives one column of lists unless it is told to expand them.", *changes[1:]
-        )
-        return
-    # The free text is on the side where the parts are not numbers or codes like the regular rows'.
-    last = (
-        await scene.evaluate(
-            f"v = {ast.unparse(call.func.value).removesuffix('.str')}\n[v] if isinstance(v, "
-            "str) else list(v.dropna()[:200])"
-        )
-        or []
-    )
-    separator = string(call.args[0]) if call.args else None
-    tails = [text.strip().rsplit(separator, 1)[-1].strip() for text in last]
-    from_right = count == 1 and all(
-        tail.replace(".", "").isdigit() or tail.isupper() for tail in tails
-    )
-    changes += [source.rename(call.func, "rsplit")] * from_right
-    doubt = f"The extra separators are left in the {'first' if from_right else 'last'} part."
-    yield Suggestion(
-        f"Some of the text splits into more than {len(names)} parts.", *changes, doubt=doubt
-    )
-
-
-@repair("ValueError|TypeError", r"values to unpack|unpack non-iterable", order=52)
-async def unpacking_the_wrong_thing(scene: Scene) -> Findings:
-    """a loop or an assignment with the wrong number of names"""
-    source, outer = scene.source, list(scene.source.ancestors(scene.node)) if scene.node else []
-    loops = [
-        loop
-        for node in outer
-        for loop in ([node] if isinstance(node, ast.For) else getattr(node, "generators", ()))
-    ]
-    for loop in (loop for loop in loops[:1] if isinstance(loop.target, ast.Tuple)):
-        items = await scene.describe(loop.iter)
-        if isinstance(loop.iter, ast.Tuple):
-            yield Suggestion(
-                "Going through lists side by side needs `zip`.",
-                source.replace(loop.iter, f"zip({', '.join(map(source.of, loop.iter.elts))})"),
-            )
-        elif items.is_a("dict", "Series", "DataFrame"):
-            method = ".iterrows()" if items.is_a("DataFrame") else ".items()"
-            yield Suggestion(
-                f"A loop over {shown(loop.iter)} gives single items, and pairs need `{method}`.",
-                suffix(source, loop.iter, method),
-            )
-        elif callee(loop.iter) == "enumerate" and len(loop.target.elts) > 2:
-            start, end = source.span(loop.target.elts[1])[0], source.span(loop.target.elts[-1])[1]
-            yield Suggestion(
-                "`enumerate` gives a count and one item.",
-                Change(start, start, "("),
-                Change(end, end, ")"),
-            )
-        elif "non-iterable" in scene.error.message and ast.unparse(loop.target.elts[0]) in (
-            "i",
-            "j",
-            "idx",
-            "index",
-            "n",
-        ):
-            yield Suggestion(
-                "A count beside each item needs `enumerate`.",
-                *wrap(source, loop.iter, "enumerate("),
-            )
-    match outer and source.statement(outer[0]):
-        case ast.Assign(targets=[ast.Tuple(elts=names) as target], value=value):
-            result = await scene.describe(value)
-            size = await scene.evaluate(f"len({ast.unparse(value)})") or 0
-            if result.is_a("ndarray") and result.shape and result.shape[1:] == (len(names),):
-                yield Suggestion(
-                    "An array unpacks by rows, and columns were meant.", suffix(source, value, ".T")
-                )
-            elif result.module.startswith("scipy") and size > len(names):
-                end = source.span(names[-1])[1]
-                fields = await scene.evaluate(f"{ast.unparse(value)}._fields") or []
-                doubt = (
-                    f"{shown(target)} take the first of "
-                    f"{listed(fields, most=8) or 'its results'}, in that order."
-                )
-                yield Suggestion(
-                    f"{shown(callee(value))} gives {size} results.",
-                    Change(end, end, ", *_"),
-                    doubt=doubt,
-                )
-
-
-@repair(
-    "ValueError|IndexError|JSONDecodeError",
-    r"not enough values|index out of range|: '(?:\\n)?'$|Expecting value",
-    order=47,
-)
-async def blank_line(scene: Scene) -> Findings:
-    """a blank line in text that is read line by line"""
-    source = scene.source
-    for outer in source.ancestors(scene.node) if scene.node else ():
-        for loop in [outer] if isinstance(outer, ast.For) else getattr(outer, "generators", ())[:1]:
-            name = ast.unparse(loop.target)
-            item = await scene.evaluate(name) if isinstance(loop.target, ast.Name) else None
-            lines = calls_behind(
-                scene, loop.iter, "open", "splitlines", "readlines", "read_text", "read"
-            )
-            if (item == [] or (isinstance(item, str) and not item.strip())) and (
-                lines or "\\n" in ast.unparse(loop.iter)
-            ):
-                test = name if item == [] else f"{name}.strip()"
-                if isinstance(loop, ast.For):
-                    change = source.insert_before(loop.body[0], f"if not {test}:\n    continue")
-                else:
-                    change = wrap(source, loop.iter, "", f" if {test}")[1]
-                yield Suggestion("The text has a blank line, which holds no record.", change)
 
 
 @repair(
@@ -369,3 +236,13 @@ async def only_one_side_filtered(scene: Scene) -> Findings:
                     suffix(source, long, f".loc[{a}.index]"),
                     doubt=doubt,
                 )
+
+
+@repair("ValueError", r"Expected axis has (\d+) elements, new values have (\d+)")
+async def saved_index_read_as_a_column(scene: Scene) -> Findings:
+    """a saved index that came back as one more column"""
+    for step, call in calls_behind(scene, None, "read_csv"):
+        first = await scene.evaluate(f"{step.name}.columns[0]") if step.name else None
+        if first == "Unnamed: 0" and int(scene.match[1]) == int(scene.match[2]) + 1:
+            edit = step.document.change(step.document.set_keyword(call, "index_col", "0"))
+            yield Suggestion("The file's first column is an index that was saved with it.", edit)

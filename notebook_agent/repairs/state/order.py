@@ -8,7 +8,7 @@ from ...analysis.dataflow import flows, upstream
 from ...analysis.source import Change
 from ...failure import Cell
 from ..findings import Findings, Suggestion
-from ..nodes import shown
+from ..nodes import shown, string
 from ..origins import steps_in
 from ..plugin import repair
 from ..scene import Scene
@@ -73,13 +73,22 @@ async def run_twice_or_out_of_order(scene: Scene) -> Findings:
     places = [place.get(id or "", -1) for id in [*order, scene.cell.id]]
     if places == sorted(set(places)) and -1 not in places:
         return
-    again = [
-        id for id in dict.fromkeys(order) if id in ids and [*order, scene.cell.id].count(id) > 1
+    # A kernel that lives for days has run everything many times: only the latest runs tell.
+    newest = {id: at for at, id in enumerate(order)}
+    stale = [
+        (cell, maker)
+        for at, cell in enumerate(involved[:-1])
+        for maker in involved[:at]
+        if newest.get(cell.id, len(order)) < newest.get(maker.id, -1)
+        and (known[maker.id].changed - known[maker.id].imports) & known[cell.id].reads
     ]
-    if again and again[-1]:
-        cause = (
-            f"Cell {numbers[again[-1]]} was run more than once, which changed what this code reads."
-        )
+    latest = [*order[-len(involved) :], scene.cell.id]
+    again = [id for id in latest if id in ids and latest.count(id) > 1]
+    if stale:
+        cell, maker = stale[0]
+        cause = f"Cell {maker.number} was run again, and cell {cell.number} has not been run since."
+    elif again and again[-1]:
+        cause = f"Cell {numbers[again[-1]]} was run more than once, which changed what it reads."
     else:
         cause = "Cells were run out of order, so the variables are not what the cells above make."
     yield Suggestion(cause)
@@ -160,3 +169,17 @@ async def deleted_too_soon(scene: Scene) -> Findings:
                     )
                     yield Suggestion(cause, document.change(change), doubt=doubt)
                     return
+
+
+@repair("KeyError", r"^'(.+)'$|not found: (.+)'$", order=55)
+async def column_made_further_down(scene: Scene) -> Findings:
+    """a column that is made further down"""
+    label = scene.match[1] or scene.match[2]
+    for document in scene.documents[len(scene.above) :]:
+        for node in document.walk(ast.Subscript):
+            if isinstance(node.ctx, ast.Store) and string(node.slice) == label and document.cell:
+                cause = f"{shown(label)} is made in {document.title}, which has not been run."
+                doubt = f"Move {document.title} above this one, or the notebook fails from the top."
+                if ast.unparse(document.statement(node)).count(repr(label)) == 1:
+                    yield Suggestion(cause, run=[document.cell], doubt=doubt)
+                return

@@ -211,8 +211,8 @@ async def changed_through_alias(scene: Scene) -> Findings:
 
 
 @repair("KeyError|AttributeError|TypeError", order=75)
-async def replaced_by_a_summary(scene: Scene) -> Findings:
-    """a table replaced by a summary or a part of itself"""
+async def name_reused(scene: Scene) -> Findings:
+    """a variable replaced by a summary, a part or something else"""
     match scene.node:
         case ast.Subscript(value=ast.Name(id=name)) | ast.Attribute(value=ast.Name(id=name)):
             steps = bindings(scene, name)
@@ -220,17 +220,15 @@ async def replaced_by_a_summary(scene: Scene) -> Findings:
             steps = bindings(scene, name)
         case _:
             return
-    if len(steps) < 2 or not steps[0].name or name not in steps[0].reads:
+    if len(steps) < 2 or not steps[0].name or scene.callers or steps[0].document is scene.source:
         return
     step, document = steps[0], steps[0].document
-    summary = step.calls(
-        "groupby", "describe", "value_counts", "mean", "sum", "pivot_table", "head"
-    )
-    if document is scene.source or not (summary or isinstance(step.value, ast.Subscript)):
+    if scene.error.name == "KeyError" and step.calls("dropna", "fillna", "sort_values", "query"):
         return
-    new, read = _unused(scene, name, "part"), set(ast.walk(step.value or step.statement))
-    edits = _renamed(scene, step, name, new, lambda d, node: d is not document or node in read)
-    cause = f"{document.title.capitalize()} replaced {shown(name)} with something made from it."
-    doubt = f"Every cell below {document.title} now sees the whole of {shown(name)} again."
+    new, read = _unused(scene, name, "2"), set(ast.walk(step.value or step.statement))
+    between = scene.above[:-1]
+    edits = _renamed(scene, step, name, new, lambda d, node: d not in between or node in read)
+    cause = f"{document.title.capitalize()} gave the name {shown(name)} to something else."
+    doubt = f"From this cell on, {shown(name)} is what it was before {document.title}."
     rebuild = [cell] if (cell := steps[-1].document.cell) else []
     yield Suggestion(cause, *edits, doubt=doubt, run=rebuild)

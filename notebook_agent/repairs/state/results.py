@@ -9,7 +9,7 @@ from ...analysis.source import Change
 from ..document import Document
 from ..findings import Findings, Suggestion
 from ..nodes import after, argument, callee, receiver, root, shown, wrap
-from ..origins import Step, calls_behind, definition, feeding, path, steps_in
+from ..origins import Step, calls_behind, definition, feeding, library, path, steps_in
 from ..plugin import repair
 from ..scene import Scene
 
@@ -35,7 +35,13 @@ async def none_from_in_place_call(scene: Scene) -> Findings:
             changes = list(_without_none(document, step, call))
             if changes:
                 cause = f"{shown(callee(call))} works in place here and gives None, which was kept."
-                yield Suggestion(cause, document.change(*changes))
+                subject = receiver(call) or call
+                if callee(call) == "sort" and (await scene.describe(subject)).is_a("ndarray"):
+                    numpy, imported = library(scene, "numpy", document)
+                    text = f"{numpy}.sort({', '.join(map(document.of, (subject, *call.keywords)))})"
+                    yield Suggestion(cause, imported, document.change(document.replace(call, text)))
+                doubt = f"{shown(step.name)} is the changed original, not a copy of it."
+                yield Suggestion(cause, document.change(*changes), doubt=doubt * (len(changes) > 1))
 
 
 def _without_none(document: Document, step: Step, call: ast.Call) -> Iterator[Change]:
@@ -135,7 +141,11 @@ async def result_not_kept(scene: Scene) -> Findings:
             cause = (
                 f"{shown(callee(call))} in {document.title} gives a new value, which was not kept."
             )
-            yield Suggestion(cause, edit)
+            doubt = (
+                "That line may be there only to show the result, and now it changes "
+                f"{shown(subject)}."
+            )
+            yield Suggestion(cause, edit, doubt=doubt if is_last else "")
 
 
 def _subject(call: ast.Call) -> ast.expr | None:

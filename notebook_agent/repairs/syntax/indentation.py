@@ -101,6 +101,12 @@ async def wrong_indentation(scene: Scene) -> Findings:
         for suggestion in _missing_block(source, above[-1], number):
             yield suggestion
         return
+    if own > levels[-1] and len(above) > 1 and indent_of(source.line(above[-2])) >= own:
+        changes = _shifted(source, range(above[-1], number), own - levels[-1])
+        doubt = (
+            f"Line {above[-1]} is put back in the block. It could be line {number} that is wrong."
+        )
+        yield Suggestion(f"Line {above[-1]} has slipped out of its block.", *changes, doubt=doubt)
     # A tie goes to the outer block: a line that was moved left was meant to leave the inner one.
     options = sorted(levels, key=lambda level: (abs(level - own), level))
     options = [levels[-1]] if own > levels[-1] else options

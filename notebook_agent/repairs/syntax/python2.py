@@ -34,7 +34,8 @@ _METHODS = {"iteritems": "items", "itervalues": "values", "iterkeys": "keys", "v
 _WATCH = """
 _whole = set()
 def _divide(place, left, right):
-    kinds = [getattr(getattr(x, "dtype", None), "kind", "i" if isinstance(x, int) else "f") for x in (left, right)]
+    types = [getattr(x, "dtype", type(x)) for x in (left, right)]
+    kinds = [getattr(each, "kind", "i" if each is int else "f") for each in types]
     if set(kinds) <= set("iu") and not any(hasattr(x, "iloc") for x in (left, right)):
         _whole.add(place)
         return left // right
@@ -96,7 +97,7 @@ async def _whole_divisions(scene: Scene, source: Source) -> tuple[list[Change], 
 
     class Watch(ast.NodeTransformer):
         def visit(self, node: ast.AST) -> ast.AST:
-            place = marks.get(node)  # type: ignore[call-overload]
+            place = marks.get(node)
             node = self.generic_visit(node)
             if place and isinstance(node, ast.BinOp):
                 return ast.Call(
@@ -200,7 +201,9 @@ async def lazy_where_a_list_is_needed(scene: Scene) -> Findings:
             )
             if not consumed and (receiver(call) is None or callee(call) not in ("map", "filter")):
                 cause = f"In Python 3, {shown(callee(call))} does not give a list."
-                yield Suggestion(cause, step.document.change(*wrap(step.document, call, "list(")))
+                doubt = "On a list, `+` joins and `*` repeats." * isinstance(node, ast.BinOp)
+                edit = step.document.change(*wrap(step.document, call, "list("))
+                yield Suggestion(cause, edit, doubt=doubt)
     for name in source.walk(ast.Name, node) if node else ():
         document, value = made(scene, name)
         if isinstance(value, ast.GeneratorExp):

@@ -19,7 +19,12 @@ _VALUE = r"""(?:[\w.]+|"_*"|'_*')"""
 # A pattern in the code of the failing line, what takes its place, the cause, and any doubt.
 _SLIPS = (
     (r"\b(?:else +if|elseif|elsif)\b", "elif", "Python's `else if` is `elif`.", ""),
-    (rf"^(\s*(?:{_BLOCK})\b.*?);?(?<![:\s])\s*$", "{0}:", "A line that opens a block ends " "with a colon.", ""),
+    (
+        rf"^(\s*(?:{_BLOCK})\b.*?);?(?<![:\s])\s*$",
+        "{0}:",
+        "A line that opens a block ends with a colon.",
+        "",
+    ),
     (r"\belse(?= +[^:\s].*:\s*$)", "elif", "A branch with a condition is `elif`.", ""),
     (r"=([<>])", "{0}=", "The `=` comes second in `<=` and `>=`.", ""),
     (r"([=!])==", "{0}=", "Python compares with `==` and `!=`.", ""),
@@ -28,17 +33,57 @@ _SLIPS = (
     (r"\|\|", "or", "Python's `||` is `or`.", ""),
     (r"!(?=[\w(])", "not ", "Python's `!` is `not`.", ""),
     (r"(?<=[\w\]])([+-])[+-];?\s*$", " {0}= 1", "Python has no `++` or `--`.", ""),
-    (r"(?<![\w.])0+(?=[1-9])", "", "A number cannot start with 0.", "If it is a code, whose zeros " "matter, it needs " "quotes instead."),
-    (rf"\.((?:{_KEYWORDS})\b)", '["{0}"]', "That name is a keyword, so it needs " "square brackets " "and quotes.", ""),
-    (r"(?<=[^\W\d])\.(\d\w*)", '["{0}"]', "A name that starts with a digit needs " "square brackets " "and quotes.", ""),
-    (r"(?<![\w.])(\d+(?:\.\d+)?)(?![eE][-+\d])(?=[a-zA-Z])", "{0} * ", "Python needs `*` to multiply.", "A number before a name is taken to " "multiply it."),
+    (
+        r"(?<![\w.])0+(?=[1-9])",
+        "",
+        "A number cannot start with 0.",
+        "If it is a code, whose zeros matter, it needs quotes instead.",
+    ),
+    (
+        rf"\.((?:{_KEYWORDS})\b)",
+        '["{0}"]',
+        "That name is a keyword, so it needs square brackets and quotes.",
+        "",
+    ),
+    (
+        r"(?<=[^\W\d])\.(\d\w*)",
+        '["{0}"]',
+        "A name that starts with a digit needs square brackets and quotes.",
+        "",
+    ),
+    (
+        r"(?<![\w.])(\d+(?:\.\d+)?)(?![eE][-+\d])(?=[a-zA-Z])",
+        "{0} * ",
+        "Python needs `*` to multiply.",
+        "A number before a name is taken to multiply it.",
+    ),
     (r"\\[ \t]+$", "\\", "Nothing may follow the backslash that continues a line.", ""),
     (r"^(\s*)//", "{0}#", "A comment starts with `#`.", ""),
-    (r"^(\s*)import (\w+) from ([\w.]+)", "{0}from {2} import {1}", "The module comes first: `from … import …`.", ""),
-    (r"(?<=\[)([^\[\]]*?(?:\[[^\[\]]*\][^\[\]]*?)*) " r"(for .*) (if .* else [^\]]*)", "{0} {2} {1}", "With an `else`, the condition goes before " "the `for`.", ""),
-    (r" (if (?:(?! else " r").)*) (for .*?)(?=[\])}]+\s*$)", " {1} {0}", "With no `else`, the condition goes after " "the `for`.", "Items that fail the condition " "are left out."),
-    (r"(?<=\()([^(),]*(?:\([^()]*\)[^(),]*)* " r"for [^()]*(?:\([^()]*\))?[^(),]*)(?=, *\w)", "({0})", "A generator needs its own brackets " "beside other " "arguments.", ""),
-)  # fmt: skip
+    (
+        r"^(\s*)import (\w+) from ([\w.]+)",
+        "{0}from {2} import {1}",
+        "The module comes first: `from … import …`.",
+        "",
+    ),
+    (
+        r"(?<=\[)([^\[\]]*?(?:\[[^\[\]]*\][^\[\]]*?)*) " r"(for .*) (if .* else [^\]]*)",
+        "{0} {2} {1}",
+        "With an `else`, the condition goes before the `for`.",
+        "",
+    ),
+    (
+        r" (if (?:(?! else " r").)*) (for .*?)(?=[\])}]+\s*$)",
+        " {1} {0}",
+        "With no `else`, the condition goes after the `for`.",
+        "Items that fail the condition are left out.",
+    ),
+    (
+        r"(?<=\()([^(),]*(?:\([^()]*\)[^(),]*)* " r"for [^()]*(?:\([^()]*\))?[^(),]*)(?=, *\w)",
+        "({0})",
+        "A generator needs its own brackets beside other arguments.",
+        "",
+    ),
+)
 
 
 @repair(ERRORS, order=35)
@@ -51,8 +96,19 @@ async def slip_on_the_line(scene: Scene) -> Findings:
         if new == "==" and not gets_further(source, *changes):
             every = substituted(source.text, r"(?<![=!<>:+\-*/])=(?!=)", new, start, end)
             changes = every[1:] if gets_further(source, *every[1:]) else every
+        if new == "==" and not all(
+            _is_in_a_test(source.text, start, each.start) for each in changes
+        ):
+            continue
         if gets_further(source, *changes):
             yield Suggestion(cause, *changes, doubt=doubt)
+
+
+def _is_in_a_test(text: str, start: int, at: int) -> bool:
+    """Anywhere else, `==` would turn an assignment into a line that does nothing."""
+    before = code_only(text)[start:at]
+    opened = len(re.findall(r"[(\[]", before)) > len(re.findall(r"[)\]]", before))
+    return opened or bool(re.search(r"\b(?:if|elif|while|assert|return)\b[^:]*$", before))
 
 
 @repair(ERRORS, order=36)
