@@ -16,6 +16,8 @@ from .source import parse
 _WORD = re.compile(r"[^\W\d]\w*")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _CELL_LINE = re.compile(r"Cell In ?\[\d*\], line (\d+)")
+_ARROW = re.compile(r"^[\w.]+ ?<<?- ", re.MULTILINE)
+_STORED = re.compile(r"^[ \t]*([^\W\d][\w.]*)[$@\[][^\n]*?(?:<-| = )", re.MULTILINE)
 _ASSIGNED = re.compile(r"^[ \t]*([^\W\d][\w.]*)[ \t]*(?:=(?!=)|<<?-)", re.MULTILINE)
 
 
@@ -187,7 +189,8 @@ def tree(source: str) -> ast.Module | None:
 
 @lru_cache(maxsize=8192)
 def _scanned(source: str) -> Scan:
-    if module := tree(source):
+    # R's `total <- price * n` is a comparison to Python.
+    if not _ARROW.search(source) and (module := tree(source)):
         try:
             return scan(module.body)
         except RecursionError:
@@ -196,7 +199,8 @@ def _scanned(source: str) -> Scan:
     words = {word for word in _WORD.findall(source) if not keyword.iskeyword(word)}
     assigned = set(_ASSIGNED.findall(source))
     fresh = {name for name in assigned if not _mentioned_before_assigned(name, source)}
-    return Scan(uses={(word, None) for word in words - fresh}, writes=assigned)
+    stores: set[Place] = {(name, None) for name in _STORED.findall(source)}
+    return Scan(uses={(word, None) for word in words - fresh}, writes=assigned, stores=stores)
 
 
 def _mentioned_before_assigned(name: str, source: str) -> bool:

@@ -5,11 +5,9 @@ from __future__ import annotations
 import ast
 import os
 import re
-import unicodedata
 from collections.abc import Iterator
 
 from msgspec.structs import replace
-from rapidfuzz import fuzz
 
 from ..analysis.dataflow import flow, tree
 from ..analysis.scan import called
@@ -17,33 +15,14 @@ from ..analysis.source import Source
 from ..patch import Patch
 from ..proposal import Choice
 from .change import Change
+from .names import CONTAINS, MARGIN, NEAR, TYPO, as_near, nearness, other_measure
 from .prose import prose
 from .provenance import HELD_OUT, maker_of
 from .trial import Trial, listed
 
-_SAME, _TYPO, _CONTAINS, _NEAR = 100.0, 90.0, 80.0, 60.0
-_MARGIN = 4.0
 _SET_ASIDE = re.compile(
     r"archive|backup|\bbak\b|\bold\b|_old|copy|draft|te?mp\b|sample|example", re.I
 )
-
-
-def nearness(wanted: str, name: str) -> float:
-    """How well `name` answers to a missing `wanted`, from 0 to 100."""
-    one, other = (
-        re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", t).casefold()) for t in (wanted, name)
-    )
-    a, b = "".join(one), "".join(other)
-    if a == b:
-        return _SAME
-    if re.findall(r"\d+", a) != re.findall(r"\d+", b) and re.search(r"\d", a):
-        return min(fuzz.ratio(a, b), _NEAR - 1)  # 2023 is no slip for 2024.
-    if set(one) <= set(other) or set(other) <= set(one):
-        return _CONTAINS
-    ratio = max(fuzz.ratio(a, b), fuzz.ratio(sorted(a), sorted(b)) - 15)
-    if ratio >= _CONTAINS:
-        return _TYPO + (ratio - _CONTAINS) / 2.5
-    return max(ratio, _NEAR if min(len(a), len(b)) > 2 and (a in b or b in a) else 0)
 
 
 async def find_picks(trial: Trial) -> None:
@@ -129,12 +108,6 @@ def _resourced(change: Change, source: str) -> Patch:
     return replace(patch, edits=tuple(edits), files=tuple(files))
 
 
-def _as_near(wanted: str, chosen: str, options: list[str]) -> list[str]:
-    least = max(nearness(wanted, chosen) - _MARGIN, _NEAR)
-    found = [name for name in options if name != chosen and nearness(wanted, name) >= least]
-    return sorted(found, key=lambda name: -nearness(wanted, name))
-
-
 async def _labels(trial: Trial, change: Change, wanted: str, chosen: str) -> list[str]:
     flows = [trial.plan.flows[trial.failure.cell_id], flow(change.source)]
     names = sorted({name for found in flows for name in found.reads | found.writes})
@@ -154,13 +127,26 @@ async def _labels(trial: Trial, change: Change, wanted: str, chosen: str) -> lis
                     trial.concerns.append(change.concern("other_data", message))
                 return []
     options = [name for name in options if name != wanted]
-    if nearness(wanted, chosen) < _NEAR and not _is_linked(trial, wanted, chosen):
+    _doubt_the_measure(trial, change, wanted, chosen)
+    if nearness(wanted, chosen) < NEAR and not _is_linked(trial, wanted, chosen):
         message = (
             f"The patch reads `{chosen}` for the missing `{wanted}`, "
             "and nothing in the notebook says that they are the same."
         )
         trial.concerns.append(change.concern("guess", message))
-    return _as_near(wanted, chosen, options)
+    return as_near(wanted, chosen, options)
+
+
+def _doubt_the_measure(trial: Trial, change: Change, wanted: str, chosen: str) -> None:
+    """`weight_g` is not `weight`, unless the patch converts it or the notebook speaks of it."""
+    word = other_measure(wanted, chosen)
+    sums = [
+        sum(isinstance(n, ast.BinOp) for n in ns) for ns in (change.old_nodes, change.new_nodes)
+    ]
+    said = "\n".join([prose(trial.failure), *trial.job.hints])
+    if word and sums[1] <= sums[0] and chosen not in said:
+        message = f"The patch reads `{chosen}` for the missing `{wanted}`, with no conversion."
+        trial.concerns.append(change.concern("measure", f"{message} Check what “{word}” changes."))
 
 
 def _is_linked(trial: Trial, wanted: str, chosen: str) -> bool:
@@ -168,7 +154,7 @@ def _is_linked(trial: Trial, wanted: str, chosen: str) -> bool:
     short, long = sorted((wanted.casefold(), chosen.casefold()), key=len)
     is_short = len(short) > 2 and re.match(".*".join(map(re.escape, short)), long)
     # Libraries have renamed the columns that they make themselves.
-    is_made = {wanted, chosen} & {"index", "count", "proportion", "level_0", "0"}
+    is_made = (wanted in ("index", "level_0")) != (chosen in ("count", "proportion"))
     lines = [
         *prose(trial.failure).casefold().splitlines(),
         *(hint.casefold() for hint in trial.job.hints),
@@ -188,10 +174,19 @@ async def _variables(trial: Trial, change: Change, wanted: str, chosen: str) -> 
     options = [name for name in rows if name != wanted and name not in made_here]
     if chosen not in options:
         return []
+    _doubt_the_measure(trial, change, wanted, chosen)
+    assigns = re.compile(
+        rf"^[ \t]*{re.escape(wanted)} *=(?!=)(?!.*\b{re.escape(wanted)}\b)", re.MULTILINE
+    )
+    if cell := next((cell for cell in change.above if assigns.search(cell.source)), None):
+        message = (
+            f"Cell {cell.number} works out `{wanted}`, but the patch reads `{chosen}` instead."
+        )
+        trial.concerns.append(change.concern("other_data", message))
     if HELD_OUT.search(wanted):
         options = [name for name in options if "train" not in name.lower()]
-    if nearness(wanted, chosen) >= _TYPO:
-        return _as_near(wanted, chosen, options)
+    if nearness(wanted, chosen) >= TYPO:
+        return as_near(wanted, chosen, options)
     for later in (name for name in options if rows[name] != rows[chosen]):
         if cell := maker_of(change.above, later, chosen):
             message = (
@@ -202,9 +197,9 @@ async def _variables(trial: Trial, change: Change, wanted: str, chosen: str) -> 
             return []
     # What `chosen` was made from is an earlier stage of the same data, not a rival.
     options = [n for n in options if n != chosen and not maker_of(change.above, chosen, n)]
-    if nearness(wanted, chosen) < _NEAR:
+    if nearness(wanted, chosen) < NEAR:
         return sorted(options, key=lambda name: -nearness(wanted, name))
-    return _as_near(wanted, chosen, options)
+    return as_near(wanted, chosen, options)
 
 
 async def _files(trial: Trial, change: Change, wanted: str, chosen: str) -> list[str]:
@@ -231,15 +226,15 @@ async def _files(trial: Trial, change: Change, wanted: str, chosen: str) -> list
         )
 
     own = os.path.normpath(chosen)
-    if fit(chosen) < _CONTAINS:
+    if fit(chosen) < CONTAINS:
         message = (
             f"The patch reads `{chosen}` for the missing `{wanted}`, which may hold other data."
         )
         trial.concerns.append(change.concern("guess", message))
     others = [
-        path for path in options if path != own and fit(path) >= max(fit(chosen) - _MARGIN, _NEAR)
+        path for path in options if path != own and fit(path) >= max(fit(chosen) - MARGIN, NEAR)
     ]
-    if better := [f"`{path}`" for path in others if fit(path) > fit(chosen) + _MARGIN]:
+    if better := [f"`{path}`" for path in others if fit(path) > fit(chosen) + MARGIN]:
         message = f"The patch reads `{chosen}`, though {listed(better)} fits `{wanted}` better."
         trial.concerns.append(change.concern("other_data", message))
         return []

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import time
 
 from ..analysis.dataflow import flow
 from ..failure import Cell, Error
@@ -48,13 +47,13 @@ def dependents(trial: Trial) -> list[Cell]:
 
 async def run_below(trial: Trial, cells: list[Cell]) -> None:
     budget = trial.job.settings.trial_seconds * _SHARE_OF_TRIAL
-    deadline = time.monotonic() + budget
+    left = budget
     unrun: list[Cell] = []
     blocked: set[str] = set()
     unknown: set[str] = set()
     why = f"within {budget:g} s"
     for cell in cells:
-        found, left = trial.plan.flows[cell.id], deadline - time.monotonic()
+        found = trial.plan.flows[cell.id]
         if found.reads & blocked:
             blocked |= found.changed - found.imports
             continue
@@ -64,6 +63,7 @@ async def run_below(trial: Trial, cells: list[Cell]) -> None:
             continue
         result = await trial.run(cell.source, cell.id, max(left, _LEAST_SECONDS))
         trial.below.append(CellResult(cell.id, result))
+        left -= result.seconds
         if result.ok:
             blocked -= found.writes
         elif result.status == "error" and result.error:
@@ -75,7 +75,7 @@ async def run_below(trial: Trial, cells: list[Cell]) -> None:
             if result.status != "timeout":
                 why = f"({result.why.rstrip('.')})"
             if result.status != "denied":
-                deadline = 0.0  # The shadow may be gone.
+                left = 0.0  # The shadow may be gone.
     if unrun:
         names = cells_named(cell.number for cell in unrun).capitalize()
         message = f"{names} may depend on this change, and could not be run {why}."

@@ -21,7 +21,7 @@ _MAKERS = words("""
     rand randn randint random normal uniform choice integers default_rng date_range
 """)
 _EMPTY = words("0 0.0 1 '' [] {} set() list() dict()")
-_LOOKUPS = words("NameError UnboundLocalError KeyError AttributeError ColumnNotFoundError")
+_LOOKUPS = words("NameError KeyError AttributeError ColumnNotFoundError")
 _SETTINGS = words("rcParams options environ path config settings defaults")
 _PADS = words("append pad insert concatenate r_ repeat tile resize hstack vstack column_stack")
 _ABOUT_SIZE = re.compile(r"length|shape|size|dimension|features|samples|broadcast|mismatch", re.I)
@@ -103,10 +103,7 @@ def invents_a_value(change: Change) -> Iterator[Concern]:
             # A loop's leftover, spread over a whole column.
             is_leftover = error.name != "NameError" and getattr(value, "id", None) == name
             what = f"sets the missing `{name}` to {quoted(value)}"
-            if error.name == "UnboundLocalError":
-                if is_made_up(value) and (earlier or not _starts_a_tally(change, name, value)):
-                    yield change.concern("guess", f"The patch {what} inside the function.")
-            elif (is_made_up(value) or is_leftover) and not _starts_a_tally(change, name, value):
+            if (is_made_up(value) or is_leftover) and not _starts_a_tally(change, name, value):
                 yield _invention(change, value, what)
             elif earlier and earlier[0][0] and change.is_new(node):
                 message = f"The patch {what}, but {earlier[0][0]} makes it in another way."
@@ -146,9 +143,28 @@ def _starts_a_tally(change: Change, name: str, value: ast.expr) -> bool:
     """`total = 0` or `rows = []`, before the code that fills it."""
     is_empty = ast.unparse(value) in _EMPTY or called(value) in ("DataFrame", "zeros", "empty")
     old = flow(change.failure.cell.source)
-    if change.failure.error.name in ("KeyError", "UnboundLocalError"):
-        return is_empty and bool(re.search(r"[\]\w] *\+=|\]\.append", change.source))
+    if change.failure.error.name == "KeyError":
+        return is_empty and bool(re.search(r"\] *\+=|\]\.append", change.source))
     return is_empty and name in old.mutates | (old.writes & old.reads)
+
+
+def invents_a_fallback(change: Change) -> Iterator[Concern]:
+    """A fixed value for when the function's variable is unset, or there is nothing to pick from."""
+    error = change.failure.error
+    for node in change.added_statements if error.name == "UnboundLocalError" else ():
+        for name, value in _definitions(node):
+            is_global = any(name in flow(cell.source).writes for cell in change.cells)
+            is_tally = not is_global and f"{name} +=" in change.source
+            is_inside = any(isinstance(n, ast.FunctionDef) for n in change.around(node))
+            if f"'{name}'" in error.message and is_inside and is_made_up(value) and not is_tally:
+                message = f"The patch sets `{name}` to {quoted(value)} afresh in every call."
+                yield change.concern("guess", message)
+    for old, new in change.swaps:
+        parent = change.parents.get(new) if new and not old else None
+        is_default = getattr(new, "arg", "default") in ("default", "initial")
+        if parent and is_default and called(parent) in ("max", "min", "next"):
+            message = f"{quoted(parent)} gives a fixed value when there is nothing to pick from."
+            yield change.concern("filled", message)
 
 
 def invents_a_file(change: Change) -> Iterator[Concern]:

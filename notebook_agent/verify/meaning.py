@@ -9,9 +9,14 @@ from collections.abc import Iterator
 from ..analysis.methods import words
 from ..analysis.scan import called
 from ..proposal import Concern
-from .change import Change, holds, is_literal, quoted
+from .change import Change, code_of, holds, is_literal, quoted, shape
 
 _REDUCES = words("sum mean median std var min max cumsum argmax argmin any all prod average norm")
+_VALUES = re.compile(r"(?<![\w.])\d+(?:\.\d+)?|[<>]=")
+_TYPESET = re.compile("[≤≥²³½]")
+# What an operator says of a constant on its right, and on its left.
+_WAYS = {"Lt": "<>", "LtE": "<>", "Gt": "><", "GtE": "><", "In": "ii", "NotIn": "nn"}
+_WAYS |= {"Eq": "==", "Is": "==", "NotEq": "!!", "IsNot": "!!"}
 _SILENCES = words("filterwarnings simplefilter seterr errstate chained_assignment")
 
 
@@ -133,3 +138,60 @@ def _is_bracketed(change: Change, node: ast.expr) -> bool:
 def silences_warnings(change: Change) -> Iterator[Concern]:
     if change.added & _SILENCES:
         yield change.concern("warning", "The patch silences warnings, which may be about values.")
+
+
+def changes_a_comparison(change: Change) -> Iterator[Concern]:
+    """A value that is no longer tested at all, or is tested in another way."""
+    old, new = _comparisons(change.old_nodes), _comparisons(change.new_nodes)
+    others = "".join(e.source for e in change.patch.edits if e.cell_id != change.cell_id)
+    count = [
+        sum(isinstance(n, ast.Compare) for n in ns) for ns in (change.old_nodes, change.new_nodes)
+    ]
+    for value, (ways, node) in old.items() if change.new else ():
+        if value in new and not ways & new[value][0]:
+            yield change.concern(
+                "condition", f"The patch turns {quoted(node)} into {quoted(new[value][1])}."
+            )
+        elif count[1] < count[0] and value.strip("'") not in change.source + others:
+            yield change.concern("condition", f"The patch drops the test {quoted(node)}.")
+
+
+def _comparisons(nodes: list[ast.AST]) -> dict[str, tuple[set[str], ast.AST]]:
+    """By the constant that is compared with: the ways in which it is, and one such test."""
+    found: dict[str, tuple[set[str], ast.AST]] = {}
+    for node in (node for node in nodes if isinstance(node, ast.Compare)):
+        sides = [node.left, *node.comparators]
+        for left, operator, right in zip(sides, node.ops, sides[1:], strict=False):
+            for at, side in enumerate((right, left)):
+                if isinstance(side, ast.Constant) and type(side.value) in (str, int, float):
+                    way = _WAYS[type(operator).__name__][at]
+                    found.setdefault(repr(side.value), (set(), node))[0].add(way)
+    return found
+
+
+def stops_accumulating(change: Change) -> Iterator[Concern]:
+    for old, new in change.swaps:
+        if (
+            isinstance(old, ast.AugAssign)
+            and isinstance(new, ast.Assign)
+            and shape(old.value) == shape(new.value)
+        ):
+            message = f"{quoted(new)} overwrites the value, where the code added to it."
+            yield change.concern("removed", message)
+
+
+def changes_more_than_syntax(change: Change) -> Iterator[Concern]:
+    """Mending code that did not parse needs no new number or bound."""
+    if (
+        change.old
+        or not change.new
+        or not change.before.strip()
+        or change.failure.language != "python"
+    ):
+        return
+    old, new = (set(_VALUES.findall(code_of(text))) for text in (change.before, change.source))
+    known = {found.lstrip("0") for found in old} | old | {"0", "1"}
+    for token in sorted(new - known)[:1]:
+        if token[::-1] not in change.before and not _TYPESET.search(change.before):
+            message = f"The patch brings in `{token}`, which is more than mending the syntax."
+            yield change.concern("number", message)

@@ -20,6 +20,7 @@ _SWITCHED_OFF = re.compile(r"\s*%%(?:script\s+(?:false|true|echo|:)|markdown|htm
 _MAGIC = re.compile(r"^\s*[%!]", re.MULTILINE)
 _NEUTRAL = ("None", "0", "'auto'", "'warn'", "'deprecated'", "'NaN'", "'default'")
 _OFF_BY_DEFAULT = words("normalize normed squeeze raw reduce broadcast convert as_recarray")
+_CLEANING = words("dropna drop_nulls drop_duplicates query sort_values sorted isin between")
 _CONVERSIONS = words("astype float int to_numeric to_datetime")
 
 
@@ -163,4 +164,13 @@ def drops_a_step(change: Change) -> Iterator[Concern]:
         is_listed = isinstance(change.parents[old], ast.List)
         if is_listed and "drop" not in map(called, change.around(old)):
             message = f"The patch leaves out {quoted(old)}, which the code asked for."
+            yield change.concern("removed", message)
+
+
+def drops_a_cleaning_step(change: Change) -> Iterator[Concern]:
+    written = "".join(edit.source for edit in change.patch.edits)
+    brings_a_call = any(called(node) in change.added for node in change.new_nodes)
+    for step in sorted(_CLEANING & set(map(called, change.old_nodes))):
+        if not (brings_a_call or step in written or step in change.failure.error.message):
+            message = f"The patch takes `{step}` out of {change.title}, so other rows now count."
             yield change.concern("removed", message)

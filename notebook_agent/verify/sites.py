@@ -27,6 +27,7 @@ _REACHED = words("""
     merge join max min sorted sort_values idxmax idxmin argmax argmin rank sum cumsum
 """)
 _MAKE_GAPS = words("map extract to_numeric to_datetime cut")
+_TO_NUMBERS = words("astype to_numeric float cast")
 _DROP_GAPS = words("dropna drop_nulls drop_nans")
 _OLD_SPELLINGS = {"pad": "ffill", "backfill": "bfill", "Imputer": "SimpleImputer"}
 _OLD_SPELLINGS |= {"applymap": "map", "clip_lower": "clip", "clip_upper": "clip"}
@@ -218,7 +219,8 @@ def _context(change: Change, node: ast.AST) -> set[str]:
         "gaps_are_zero": called(node).startswith("fill") and prose.says_gaps_are_zero(failure),
         "gaps_are_left_out": called(node) in _DROP_GAPS and prose.says_gaps_are_left_out(failure),
         "about_indexes": "indices" in message or "as an integer" in message,
-        "outer": isinstance(node, ast.BinOp) and re.search(r"newaxis|None\]|\bT\b", text),
+        "outer": isinstance(node, ast.BinOp) and re.search(r"newaxis|None\]", change.before),
+        "used_as_share": called(node) in _TO_NUMBERS and _is_used_as_a_share(change, node),
         "order_stated": "to_date" in text and prose.states_date_order(failure),
         "cleaned_later": called(node).startswith("read_") and _cleans_commas(change),
         "adjusted": called(node) in ("float", "int") and _adjusts(change, node),
@@ -235,6 +237,22 @@ def _adjusts(change: Change, node: ast.AST) -> bool:
     parts = [n for n in ast.walk(scope) if not change.was_there(n)]
     scaled = any(isinstance(n, ast.BinOp) and isinstance(n.right, ast.Subscript) for n in parts)
     return scaled or any(isinstance(n, ast.If | ast.IfExp) for n in parts)
+
+
+def _is_used_as_a_share(change: Change, node: ast.AST) -> bool:
+    """Whether the number multiplies something or is taken from 1, with no 100 in sight."""
+    if any(
+        re.search(r"\b(?:100|0?\.01)\b", cell.source) for cell in change.cells[len(change.above) :]
+    ):
+        return False
+    targets = getattr(change.statement(node), "targets", [])
+    later = (tree(cell.source) for cell in change.cells[len(change.above) :])
+    sums = (n for module in later if module for n in ast.walk(module) if isinstance(n, ast.BinOp))
+    return any(
+        isinstance(found.op, ast.Mult) or ast.unparse(found.left) == "1"
+        for found in sums
+        if {shape(found.left), shape(found.right)} & set(map(shape, [node, *targets]))
+    )
 
 
 def _cleans_commas(change: Change) -> bool:

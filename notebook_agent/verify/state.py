@@ -54,7 +54,9 @@ def spoiled(trial: Trial) -> Iterator[Concern]:
 
 def unreproduced(trial: Trial) -> Iterator[Concern]:
     info = trial.job.shadows.info
-    if info and (names := sorted(set(info.unreproduced) & _inherited(trial).keys())):
+    below = {name for done in trial.below for name in trial.plan.flows[done.cell_id or ""].reads}
+    read = _inherited(trial).keys() | (below - trial.plan.changed)
+    if info and (names := sorted(read & set(info.unreproduced))):
         yield Concern(
             "unreproduced",
             f"The trial could not reproduce {listed(f'`{name}`' for name in names)} as it is in "

@@ -105,6 +105,19 @@ def misreads_numbers(seen: Seen) -> Iterator[Finding]:
             yield from _misread(texts, numbers, len(old), named(label, first))
 
 
+@watcher("used_as_share")
+def takes_percent_for_a_share(seen: Seen) -> Iterator[Finding]:
+    def first(value: Any) -> Any:
+        return columns.at(value, 0) if columns.is_column(value) and len(value) else value
+
+    number = first(seen.result)
+    for text in map(first, seen.trail()):
+        is_percent = isinstance(text, str) and text.strip().endswith("%")
+        if is_percent and "touched" in seen.flags and number and plain_number(text) == number:
+            message = "leaves a percentage 100 times too large for the sum that it goes into"
+            yield Finding("misread", message, _became(text, number))
+
+
 @summary
 def misreads_numbers_one_by_one(site: Site) -> Iterator[Finding]:
     pairs = [entry[1:] for entry in site.kept if entry[0] == "reading"]

@@ -25,7 +25,10 @@ def labels(names: list[str], chosen: str) -> list[str]:
             value.columns if columns.is_frame(value) else value if isinstance(value, dict) else ()
         )
         keys = value.index if columns.is_series(value) else keys
-        texts = [key for key in itertools.islice(keys, _MOST) if isinstance(key, str)]
+        levels = (
+            key if isinstance(key, tuple) else (key,) for key in itertools.islice(keys, _MOST)
+        )
+        texts = [key for level in levels for key in level if isinstance(key, str)]
         if chosen in texts:
             found.update(dict.fromkeys(texts))
     return list(found)
