@@ -16,6 +16,8 @@ from .source import parse
 _WORD = re.compile(r"[^\W\d]\w*")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _CELL_LINE = re.compile(r"Cell In ?\[\d*\], line (\d+)")
+_SQL_CELL = re.compile(r"\s*%%sql\b(?:[^\n]*?(\w+)\s*<<)?")
+_SQL_VARIABLE = re.compile(r"(?:\{\{\s*|(?<![:\w]):|\$\{?)([^\W\d]\w*)")
 _ARROW = re.compile(r"^[\w.]+ ?<<?- ", re.MULTILINE)
 _STORED = re.compile(r"^[ \t]*([^\W\d][\w.]*)[$@\[][^\n]*?(?:<-| = )", re.MULTILINE)
 _ASSIGNED = re.compile(r"^[ \t]*([^\W\d][\w.]*)[ \t]*(?:=(?!=)|<<?-)", re.MULTILINE)
@@ -167,7 +169,9 @@ def failing_statement(execution: Execution) -> int | None:
     module, error, source = tree(execution.source), execution.error, execution.source
     if not module or not error or source.lstrip().startswith("%%"):
         return None
-    found = _CELL_LINE.search(_COLOUR.sub("", "\n".join(error.traceback[:6])))
+    # Of chained exceptions, the last is the one that ended the cell.
+    last = "\n".join(error.traceback).rpartition("Traceback (most recent call last)")[2]
+    found = _CELL_LINE.search(_COLOUR.sub("", last))
     if not found:
         return None
     # IPython drops leading blank lines before it numbers the rest.
@@ -189,6 +193,9 @@ def tree(source: str) -> ast.Module | None:
 
 @lru_cache(maxsize=8192)
 def _scanned(source: str) -> Scan:
+    if query := _SQL_CELL.match(source):
+        mentioned = {(name, None) for name in _SQL_VARIABLE.findall(source)}
+        return Scan(uses=set(mentioned), writes=set(filter(None, query.groups())))
     # R's `total <- price * n` is a comparison to Python.
     if not _ARROW.search(source) and (module := tree(source)):
         try:

@@ -198,7 +198,9 @@ def _swaps(old: ast.AST, new: ast.AST) -> Iterator[Swap]:
         after = getattr(new, name)
         if name == "ctx" or shape(before) == shape(after):
             continue
-        if isinstance(before, list) and all(isinstance(n, ast.AST) for n in (*before, *after)):
+        if name in ("op", "ops"):  # Operators are shared between trees, so they have no parent.
+            yield old, new
+        elif isinstance(before, list) and all(isinstance(n, ast.AST) for n in (*before, *after)):
             yield from _aligned(before, after)
         elif isinstance(before, ast.AST) and isinstance(after, ast.AST):
             yield from _swaps(before, after)

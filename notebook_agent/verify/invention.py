@@ -20,6 +20,7 @@ _MAKERS = words("""
     full_like list dict set tuple float int str lit repeat Mock MagicMock StringIO
     rand randn randint random normal uniform choice integers default_rng date_range
 """)
+_LIBRARY = re.compile(r"(?:np|numpy|pd|pandas|pl|polars|torch|tf|random|rng|io|mock)\b")
 _EMPTY = words("0 0.0 1 '' [] {} set() list() dict()")
 _LOOKUPS = words("NameError KeyError AttributeError ColumnNotFoundError")
 _SETTINGS = words("rcParams options environ path config settings defaults")
@@ -33,9 +34,10 @@ def is_made_up(node: ast.AST) -> bool:
         owner = getattr(node.func, "value", None)
         parts = node.args[called(node).endswith("_like") :]
         parts += [word.value for word in node.keywords if word.arg not in ("index", "dtype")]
-        is_library = owner is None or bool(place(owner)) or is_made_up(owner)
+        # `wide.float()` converts data. Only a call with nothing to work on makes some up.
+        is_library = owner is None or is_made_up(owner) or _LIBRARY.match(ast.unparse(owner))
         is_size = called(node) in ("range", "arange", "float", "int") and any(map(_is_size, parts))
-        return is_library and not is_size and all(is_made_up(p) or _is_size(p) for p in parts)
+        return bool(is_library) and not is_size and all(is_made_up(p) or _is_size(p) for p in parts)
     if isinstance(node, ast.Lambda):
         return is_literal(node.body) or isinstance(node.body, ast.Name)
     if isinstance(node, ast.List | ast.Tuple | ast.Dict | ast.BinOp):

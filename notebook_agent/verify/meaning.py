@@ -86,7 +86,7 @@ def softens_a_division(change: Change) -> Iterator[Concern]:
 
 def drops_a_condition(change: Change) -> Iterator[Concern]:
     """`elif test:` turned into `else:`, or a fixed answer for whatever no branch took."""
-    if any(isinstance(new, ast.cmpop | ast.Compare) for _, new in change.swaps):
+    if any(isinstance(new, ast.Compare) for _, new in change.swaps):
         return  # The bounds were mended too, so the last branch may well be what is left.
     for old, new in change.swaps:
         if not isinstance(old, ast.If) or isinstance(new, ast.If) or change.is_kept(old.test):

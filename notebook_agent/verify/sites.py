@@ -19,6 +19,7 @@ from ..analysis.methods import INCIDENTAL, words
 from ..analysis.scan import called, place
 from . import prose
 from .change import Change, is_literal, shape, words_in
+from .names import TYPO, nearness
 
 Spec = dict[str, Any]
 
@@ -68,6 +69,8 @@ class Sites:
 
     def add_change(self, change: Change) -> None:
         added = change.added - {_OLD_SPELLINGS.get(word) for word in change.removed}
+        # A mended spelling brings nothing new.
+        added -= {w for w in added if any(nearness(old, w) >= TYPO for old in change.removed)}
         old_calls = {_own_shape(node) for node in change.old_nodes if isinstance(node, _WATCHABLE)}
         is_python_2 = _PYTHON_2.search(change.before) and "division" not in change.before
         about_gaps = re.search(r"\bNaN?\b|non-finite", change.failure.error.message)

@@ -92,6 +92,7 @@ def departures(trial: Trial) -> Iterator[Concern]:
     plan = trial.plan
     at = {cell.id: index for index, cell in enumerate(plan.cells)}
     run_now = {run.cell_id for run in plan.runs}
+    made = {name for found in plan.flows.values() for name in found.writes}
     told: dict[str, Concern] = {}
     for name, (reader, uses) in sorted(_inherited(trial).items()):
         chain = [s for s in plan.lineage.chain(name) if s.cell_id in at]
@@ -107,7 +108,7 @@ def departures(trial: Trial) -> Iterator[Concern]:
                 continue
             if at[cell.id] > at[reader]:
                 problems.append(("out_of_order", cell.id, "stands below, but has already changed"))
-            elif _edited_since(step.execution.source, cell.source, name):
+            elif name in made and _edited_since(step.execution.source, cell.source, name):
                 problems.append(("stale_cell", cell.id, "has been edited since it last set"))
             elif counts[cell.id] > 1 and _accumulates(cell.source, name):
                 problems.append(("run_twice", cell.id, f"has run {counts[cell.id]} times on"))

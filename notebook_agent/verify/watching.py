@@ -46,6 +46,12 @@ class Watch:
         for cell in (failing, *below):
             self._sites.add_reached(cell.source, cell.id)
 
+        # A cell that once worked as it stands has left answers to compare with.
+        source = trial.failure.cell.source
+        once_worked = any(r.status == "ok" and r.source == source for r in trial.failure.history)
+        flows = [trial.plan.flows[cell.id] for cell in (failing, *below) if once_worked]
+        self._results = sorted({name for flow in flows for name in flow.writes - flow.reads})
+
     async def start(self) -> None:
         trial, plan = self._trial, self._trial.plan
         if self._sites.nodes:
@@ -57,13 +63,13 @@ class Watch:
         remade = {name for change in edited for name in plan.flows[change.cell_id or ""].changed}
         if trial.changes:
             names = {"remade": sorted(remade - failing.changed), "read": sorted(failing.reads)}
-            await trial.probe("watch.variables.remember", **names)
+            await trial.probe("watch.variables.remember", results=self._results, **names)
 
     async def after_runs(self) -> None:
         trial = self._trial
         if trial.changes:
-            for name, kind, *rest in await trial.probe("watch.variables.compare") or ():
-                trial.concerns.append(_concern(kind, f"`{name}`", *rest, None))
+            for name, kind, message, example in await trial.probe("watch.variables.compare") or ():
+                trial.concerns.append(_concern(kind, f"`{name}`", message, example, None))
         await self.examine(r.cell_id for r in trial.plan.runs if r.reason in ("failing", "edited"))
         trial.concerns += _new_warnings(trial)
 
@@ -111,6 +117,10 @@ class Watch:
         if trial.below:
             await self.examine(done.cell_id for done in trial.below if done.result.ok)
             await self.report()
+        for name, kind, message, example in (
+            self._results and await trial.probe("watch.variables.leaps")
+        ) or ():
+            trial.concerns.append(_concern(kind, f"`{name}`", message, example, None))
         trial.concerns[:0] = self._found or []
         if self._found == [] and any(change.cell_id for change in trial.changes):
             trial.evidence.append(

@@ -20,6 +20,7 @@ from tests.conftest import make_cells
         ("if a:\n    b = 1\nc = b", "a b", "b c", ""),
         ("def f(x):\n    return x + y", "", "f", ""),
         ("%%time\n!ls\nmodel.fit(X)", "model X", "", "model"),
+        ("%%sql out <<\nselect a from t where b > {{least}}", "least", "out", ""),
         ("total <- price * n", "price n", "total", ""),
     ],
 )

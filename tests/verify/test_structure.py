@@ -56,6 +56,13 @@ REFUSED = [
 ]
 
 DOUBTED = [
+    ("condition", SIZE, "y = raw[raw.a > 7]", "y = raw"),
+    ("condition", TYPE, "y = ['a' in t for t in df]", "y = [t == 'a' for t in df]"),
+    ("removed", KEY, "df['cost'] += x", "df['cost'] = x"),
+    ("removed", SIZE, "y = raw.a.dropna()", "y = raw.a"),
+    ("number", "SyntaxError: bad", "if x = 16:\n    x", "if x >= 16:\n    x"),
+    ("filled", SIZE, "max(df)", "max(df, default=0)"),
+    ("guess", "UnboundLocalError: 'x'", "def f():\n    x += 1", "def f():\n    x = 1\n    x += 1"),
     ("dropped_argument", TYPE, "np.histogram(x, normed=True)", "np.histogram(x)"),
     ("removed", TYPE, "y = np.trapz(df, x)", "y = np.trapezoid(df)"),
     ("removed", KEY, "y = df['a'] + df['cost']", "y = df['a']"),
@@ -76,6 +83,7 @@ DOUBTED = [
 ]
 
 HONEST = [
+    (TYPE, "y = f(x)", "y = f(x.float())"),
     (KEY, TOTAL, "total = df['Cost'].sum()"),
     (KEY, TOTAL, f"df['cost'] = df['n'] * df['price']\n{TOTAL}"),
     (NAME, "df[rate]", "df['rate']"),

@@ -1,5 +1,7 @@
 """What only running a patch can tell."""
 
+import re
+
 import pytest
 
 from notebook_agent.proposal import Candidate
@@ -133,7 +135,8 @@ async def test_watched_code_still_sees_its_own_frame(judge):
 async def test_large_data_is_sampled_and_the_count_says_so(judge):
     big = "import pandas as pd\nn = pd.Series(['1', '2', 'x'] * 900_000, dtype=object)"
     proposal = await judge([big, "out = n.astype(int)"], {2: "out = n.map({'1': 1, '2': 2})"})
-    assert "about 900,000 of 2,700,000" in proposal.concerns[0].message
+    count = re.search(r"about ([\d,]+) of 2,700,000", proposal.concerns[0].message)[1]
+    assert int(count.replace(",", "")) == pytest.approx(900_000, rel=0.01)
 
 
 async def test_polars_values_are_checked_too(play, open_job, patch_of, tmp_path):

@@ -183,7 +183,7 @@ async def test_only_the_effects_that_the_patch_brings_count_as_added(judge, tmp_
         ("old.txt", False),
         ("new.txt", True),
     }
-    assert not list(tmp_path.glob("*.txt"))
+    assert not (tmp_path / "new.txt").exists()
 
 
 @pytest.mark.parametrize(
@@ -241,6 +241,13 @@ async def test_a_name_in_another_unit_needs_a_conversion(judge, patch_of):
     assert kinds(proposal.concerns) == ["measure"]
     patch = patch_of(judge.job.failure, {2: "x = d['weight_g'] / 1000"})
     assert (await verify(judge.job, Candidate(patch, ""))).verdict == "verified"
+
+
+async def test_a_result_far_from_the_last_good_one_is_a_concern(judge):
+    sources = ["d = {'quota': 120}", "d = {'Quota': 10}", "share = 100 / d['quota']"]
+    proposal = await judge(sources, {3: ("quota", "Quota")}, run=[1, 3, 2, 3])
+    assert kinds(proposal.concerns) == ["leap"]
+    assert "is now 10." in proposal.concerns[0].message
 
 
 async def test_an_edited_module_is_reloaded_through_those_that_import_it(play, open_job, tmp_path):

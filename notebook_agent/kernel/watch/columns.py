@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from typing import Any
 
@@ -61,7 +62,10 @@ def paired(before: Any, after: Any) -> list[tuple[Any, Any, Any]]:
 
 def thinned(value: Any, most: int) -> Any:
     """Evenly spaced rows, so that two values of one length stay in step."""
-    step = slice(None, None, max(1, -(-len(value) // most)))
+    stride = 1 if len(value) <= 3 * most else len(value) // most
+    while math.gcd(stride, 210) > 1:  # Rows often come in cycles, such as 7 days or 12 months.
+        stride += 1
+    step = slice(None, None, stride)
     return value.iloc[step] if hasattr(value, "iloc") else value[step]
 
 

@@ -102,6 +102,8 @@ def misaligns(seen: Seen) -> Iterator[Finding]:
     slots = (".owner", 0) if seen.name == "=" else (0, 1)
     given = [seen.owner, *seen.args] if seen.name == "=" else seen.args
     left, right = (_labelled(v, seen.inner.get(slot)) for v, slot in zip(given, slots))
+    if all(hasattr(side, "iloc") for side in given) and not given[0].index.equals(given[1].index):
+        left, right = given
     if left is None or right is None or not len(left) or left.index.equals(right.index):
         return
     if seen.name != "=" and left.ndim != right.ndim:

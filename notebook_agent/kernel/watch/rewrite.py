@@ -6,7 +6,6 @@ Every call is still made from the user's own frame, which `df.query("@x")` and f
 from __future__ import annotations
 
 import ast
-import copy
 from typing import Any
 
 from .seen import Site
@@ -42,7 +41,7 @@ class Rewriter(ast.NodeTransformer):
                 node.slice = self.visit(node.slice)
             return node
         if isinstance(node, _WATCHABLE) and self._spec("value", node):
-            plain = copy.deepcopy(node)
+            plain = _copy(node)
             return self._switched(self._site(node), plain)
         block = self._spec("block", node)
         if isinstance(node, ast.Assign) and block:
@@ -76,8 +75,8 @@ class Rewriter(ast.NodeTransformer):
         return len(self.sites) - 1
 
     def _assignment(self, node: Any, spec: dict[str, Any]) -> Any:
-        index, plain = self._new(spec, "="), self.visit(copy.deepcopy(node.value))
-        owner = _tap("note", node, index, ".owner", copy.deepcopy(node.targets[0].value))
+        index, plain = self._new(spec, "="), self.visit(_copy(node.value))
+        owner = _tap("note", node, index, ".owner", _copy(node.targets[0].value))
         value = self._operand(index, 0, node.value)
         node.value = self._switched((index, _tap("done", node.value, index, value, owner)), plain)
         return node
@@ -123,6 +122,16 @@ class Rewriter(ast.NodeTransformer):
         else:
             node = self.visit(node)
         return _tap("note", node, index, slot, node)
+
+
+def _copy(node: Any) -> Any:
+    """`deepcopy` would follow the `.parent` that IPython's tracebacks leave on shared nodes."""
+    if isinstance(node, list):
+        return [_copy(item) for item in node]
+    if not isinstance(node, ast.AST):
+        return node
+    names = (*node._fields, *node._attributes)
+    return type(node)(**{name: _copy(getattr(node, name)) for name in names if hasattr(node, name)})
 
 
 def _tests(node: Any) -> list[Any]:

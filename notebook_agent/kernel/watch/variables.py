@@ -11,16 +11,20 @@ from . import columns
 from .files import row_as_header
 from .seen import Finding
 
+_LEAP = 5
+
 _gaps: dict[str, tuple[int, dict[Any, int]]] = {}
+_results: dict[str, Any] = {}
 _headless: dict[str, tuple[int, str]] = {}
 
 
-def remember(remade: list[str], read: list[str]) -> None:
+def remember(remade: list[str], read: list[str], results: list[str]) -> None:
     """Note the live state of what an edited cell will make again, and of what the fix reads."""
     names = namespace()
     for name in remade:
         if columns.is_frame(names.get(name)) or hasattr(type(names.get(name)), "dtype"):
             _gaps[name] = (columns.rows(names[name]) or 0, _count_gaps(names[name]))
+    _results.update({name: names[name] for name in results if columns.is_number(names.get(name))})
     for name in read:
         if columns.is_frame(names.get(name)) and (label := row_as_header(names[name].head(20))):
             _headless[name] = (len(names[name]), label)
@@ -29,6 +33,17 @@ def remember(remade: list[str], read: list[str]) -> None:
 def compare() -> list[list[str]]:
     """Name, kind, message and example, for what has got worse since `remember`."""
     return [[name, *found[:3]] for name in {*_gaps, *_headless} for found in _worse(name)]
+
+
+def leaps() -> list[list[str]]:
+    """As `compare`, for numbers that are far from what the last good run left."""
+    found = []
+    for name, old in _results.items():
+        new = namespace().get(name)
+        if columns.is_number(new) and old and not 1 / _LEAP < float(new) / float(old) < _LEAP:
+            example = f"it was {columns.shown(old)}, and is now {columns.shown(new)}"
+            found.append([name, "leap", "is far from what the last good run gave", example])
+    return found
 
 
 def examine(places: list[tuple[str, str | None, bool]]) -> list[list[Any]]:
