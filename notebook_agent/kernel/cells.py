@@ -161,6 +161,8 @@ def attach() -> Any:
 
     def system(command: str) -> None:
         """The kernel's own needs a terminal, and sleeps between reads."""
+        if command.rstrip().endswith("&"):
+            raise OSError("Background processes not supported.")
         command = ipython.var_expand(command, depth=1)
         program = os.environ.get("SHELL") if os.path.exists(os.environ.get("SHELL", "")) else None
         code = subprocess.call(command, shell=True, stderr=1, executable=program)
@@ -173,7 +175,7 @@ def attach() -> Any:
     ipython.system = system
     # The shell looks for a closing semicolon in its history, which a shadow does not write.
     ipython.displayhook.quiet = lambda: _ends_in_semicolon(_State.python)
-    ipython.ask_exit = lambda: None
+    ipython.ask_exit = sys.exit  # It would end the kernel, so it must not pass as a fix.
     ipython.logger.log = lambda *arguments: None
     builtins.input = getpass.getpass = denials.refuse_input
     kernel = getattr(ipython, "kernel", None)

@@ -24,7 +24,7 @@ _GPU = re.compile(
 )
 _WRITE = re.compile(
     r"Read-only file system|Permission denied|Operation not permitted|readonly database"
-    r"|unable to open database file|disk I/O error|Bad file descriptor"
+    r"|unable to open database file|disk I/O error|Bad file descriptor|rmtree on a symbolic link"
 )
 _NO_CREDENTIALS = re.compile(r"Unable to locate credentials|default credentials were not found")
 _STARTS_PROCESS = re.compile(r"fork|subprocess|Popen|Process|Pool|^!", re.MULTILINE)
@@ -33,6 +33,7 @@ _FULL = re.compile(
 )
 
 _HEARD = {"open", "socket.__new__", "socket.connect", "socket.getaddrinfo", "socket.gethostbyname"}
+_OF_OVERLAYS = (errno.EROFS, errno.EOVERFLOW, errno.EXDEV)
 _INTERNET = (socket.AF_INET, socket.AF_INET6)
 
 _WHY = {
@@ -125,7 +126,7 @@ def judge(source: str, error: BaseException | None, outputs: list[dict[str, Any]
 
 
 def _refused(error: BaseException, view: View) -> bool:
-    if isinstance(error, OSError) and error.errno in (errno.EROFS, errno.EOVERFLOW):
+    if isinstance(error, OSError) and error.errno in _OF_OVERLAYS:
         return True
     if view.level == "namespaces" and not view.frozen:
         # Permissions here are the real ones, so "Permission denied" would be raised live too.

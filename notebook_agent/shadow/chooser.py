@@ -4,25 +4,22 @@ from __future__ import annotations
 
 import asyncio
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
-from typing import Any, TypeVar
 
 from ..errors import ShadowUnavailable
 from ..events import Event, Noted, Shadowed
-from ..failure import Error, Failure
+from ..failure import Failure
 from ..live.kernel import LiveKernel
-from ..proposal import Effect, ShadowInfo
-from ..result import Result
+from ..proposal import ShadowInfo
 from ..settings import Settings
 from . import template
 from .consent import Allow
-from .interface import Author, Shadow, Shadows
+from .interface import Shadow, Shadows
 from .jailer import Jailer
 from .process import Deadlock
+from .repeating import Repeating, Step, T
 from .spare import Spare
-
-T = TypeVar("T")
 
 _HANDOVER = "A fork of the kernel hung, so its state is being rebuilt in a fresh one."
 
@@ -155,64 +152,22 @@ class _Nothing:
         raise self._reason
 
 
-class _Forked:
-    """A fork that remembers its calls, so that a replay shadow can take its place."""
+class _Forked(Repeating):
+    """A fork, until it deadlocks and a replay shadow takes its place."""
 
     def __init__(self, chooser: _Chooser, shadow: Shadow, stack: AsyncExitStack) -> None:
-        self._chooser, self._shadow, self._stack = chooser, shadow, stack
-        self._steps: list[Callable[[Shadow], Awaitable[Any]]] | None = []
+        super().__init__(shadow, stack)
+        self._chooser = chooser
 
-    async def run(
-        self,
-        source: str,
-        *,
-        cell_id: str | None = None,
-        author: Author = "user",
-        seconds: float | None = None,
-    ) -> Result:
-        return await self._trial(
-            lambda shadow: shadow.run(source, cell_id=cell_id, author=author, seconds=seconds)
-        )
-
-    async def inspect(self, code: str, *, author: Author = "model") -> Result:
-        return await self._trial(lambda shadow: shadow.inspect(code, author=author), keep=False)
-
-    async def call(self, probe: str, /, **arguments: Any) -> Any:
-        return await self._do(lambda shadow: shadow.call(probe, **arguments))
-
-    async def last_error(self) -> Error | None:
-        return await self._do(lambda shadow: shadow.last_error(), keep=False)
-
-    async def write_file(self, path: str, text: str) -> None:
-        await self._do(lambda shadow: shadow.write_file(path, text))
-
-    async def effects(self) -> tuple[Effect, ...]:
-        return await self._do(lambda shadow: shadow.effects(), keep=False)
-
-    async def _trial(
-        self, step: Callable[[Shadow], Awaitable[Result]], keep: bool = True
-    ) -> Result:
+    async def attempt(self, step: Step[T]) -> T:
         try:
-            return await self._do(step, keep)
-        except ShadowUnavailable as error:
-            return Result("died", why=str(error))
-
-    async def _do(self, step: Callable[[Shadow], Awaitable[T]], keep: bool = True) -> T:
-        try:
-            answer = await step(self._shadow)
+            return await step(self.shadow)
         except Deadlock as error:
-            if self._steps is None or not self._chooser.may_replay:
+            if not self._chooser.may_replay:
                 raise ShadowUnavailable(f"{error} Set `shadow` to auto or replay.") from None
-            await self._hand_over(self._steps)
-            answer = await step(self._shadow)
-        if keep and self._steps is not None:
-            self._steps.append(step)
-        return answer
+        await self.start_again(self._replay)
+        return await step(self.shadow)
 
-    async def _hand_over(self, steps: list[Callable[[Shadow], Awaitable[Any]]]) -> None:
-        self._steps = None
-        await self._stack.aclose()
+    async def _replay(self, stack: AsyncExitStack) -> Shadow:
         await self._chooser.use_replay(_HANDOVER)
-        self._shadow, _ = await self._chooser.enter(self._stack)
-        for step in steps:
-            await step(self._shadow)
+        return (await self._chooser.enter(stack))[0]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+import re
 import socket
 import time
 from collections.abc import Awaitable, Callable
@@ -32,6 +33,7 @@ _SURVEY_EVERY = {True: 0.25, False: 2.0}
 _DEADLOCK_AFTER = 1.5
 _GRACE = 1.0
 _LEAST_PROBE_SECONDS = 30.0
+_CACHES = re.compile(r"/\.(cache|ipython|keras|nv|config/matplotlib|matplotlib)/")
 _DIED = Result("died", why="The trial crashed its copy of the kernel. Your kernel is unharmed.")
 _REFUSED = Result("denied", why="This code was not run, for lack of consent.", needs="consent")
 
@@ -263,16 +265,16 @@ def _valid_text(value: Any) -> Any:
 
 def _effect(kind: str, path: str, stamp: list[int] | None, plan: dict[str, Any]) -> Effect | None:
     folder = plan["folder"]
-    if within(path, folder):
-        detail = os.path.relpath(path, folder)
-    elif "/." in path or any(within(path, p) for p in (plan["temp"], "/dev/shm")):
-        return None  # Caches and temporary files.
-    else:
-        detail = path
+    inside = within(path, folder)
+    detail = os.path.relpath(path, folder) if inside else path
+    if not inside and _CACHES.search(path):
+        return None
     try:
         status = os.lstat(path)
     except OSError:
-        return Effect("write", _valid_text(detail), False) if kind == "write" else None
+        temporary = not inside and any(within(path, p) for p in (plan["temp"], "/dev/shm"))
+        new = kind == "write" and not temporary
+        return Effect("write", _valid_text(detail), False) if new else None
     if [status.st_size, status.st_mtime_ns] == stamp:
         return None  # It was opened for writing, and left as it was.
     return Effect("write" if kind == "write" else "delete", _valid_text(detail), False)

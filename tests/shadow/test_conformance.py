@@ -91,6 +91,11 @@ async def test_magics_shell_lines_and_await_work(shadow):
     assert "running event loop" in nested.error.message
 
 
+@pytest.mark.parametrize(("source", "name"), [("exit()", "SystemExit"), ("!true &", "OSError")])
+async def test_what_would_fail_or_end_the_kernel_is_an_error(shadow, source, name):
+    assert (await shadow.run(source)).error.name == name
+
+
 async def test_input_is_denied_even_in_a_loop_that_catches_errors(shadow):
     result = await shadow.run(
         "while True:\n  try: n = int(input()); break\n  except Exception: pass"
@@ -167,6 +172,11 @@ async def test_files_change_in_private_and_the_changes_are_listed(shadows, shado
     assert not (scene[0] / "out.txt").exists()
     async with shadows.open() as other:
         assert await shown(other, "os.listdir('data')") == "['sales.csv']"
+
+
+async def test_a_folder_that_is_emptied_and_made_again_counts_as_deleted(shadow):
+    await shown(shadow, "import shutil; shutil.rmtree('data'); os.mkdir('data'); os.mkdir('new')")
+    assert [(e.kind, e.detail[:4]) for e in await shadow.effects()] == [("delete", "data")]
 
 
 async def test_an_edited_module_can_be_reloaded(shadow, scene):

@@ -107,6 +107,20 @@ async def test_a_large_file_is_linked_into_the_copy_and_cannot_be_written(shared
     assert (tmp_path / ".venv/a.py").read_text() == "old"
 
 
+async def test_a_data_set_too_large_to_copy_is_still_walked_whole(
+    shared_kernel, tmp_path, monkeypatch
+):
+    remove_guards(monkeypatch, [("jail.copied", "_MOST_ENTRIES = 10_000", "_MOST_ENTRIES = 20")])
+    for number in range(30):
+        (tmp_path / f"images/{number}").mkdir(parents=True)
+        (tmp_path / f"images/{number}/a.png").touch()
+    (tmp_path / "output").mkdir()
+    failure = await fail(shared_kernel, tmp_path, "import os", "1 / 0")
+    source = "open('output/a', 'w'); sum(len(files) for _, _, files in os.walk('images'))"
+    async with open_round(shared_kernel, failure, protection="landlock") as s, s.open() as shadow:
+        assert (await shadow.run(source)).text == "30\n"
+
+
 async def test_where_no_overlay_can_be_mounted_the_folder_is_copied(
     shared_kernel, failure, tmp_path, monkeypatch
 ):

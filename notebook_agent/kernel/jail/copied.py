@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import itertools
 import os
 import shutil
 import stat
@@ -12,10 +13,11 @@ from typing import Any
 
 from .view import View, within
 
-_MOST_ENTRIES = 2000
+_MOST_ENTRIES = 10_000
+_MOST_FILES = 2000
 _MOST_BYTES = 64 * 2**20
 _DATABASES = (".db", ".sqlite", ".sqlite3", ".duckdb", ".ddb", "-wal", ".wal", "-shm")
-_LINKED = {".git", ".venv", "venv", "node_modules", "site-packages", ".ipynb_checkpoints"}
+_LINKED = (".", "venv", "node_modules", "notebook-agent-")
 
 
 def make(view: View, largest: int) -> None:
@@ -29,42 +31,56 @@ def make(view: View, largest: int) -> None:
     _link_neighbours(view.folder, tree)
     view.layers[view.folder], view.copied = copy, True
     waiting = collections.deque([view.folder])
-    device = os.stat(view.folder).st_dev
-    entries, room = 0, {False: _MOST_BYTES, True: largest}
+    room = {"entries": _MOST_ENTRIES, "files": _MOST_FILES, "bytes": _MOST_BYTES, "data": largest}
     while waiting:
         folder = waiting.popleft()
         for entry in _entries(folder):
-            entries += 1
-            target = view.path(entry.path)
             if entry.name == "__pycache__" or entry.path in view.hidden:
                 continue
             with contextlib.suppress(OSError):
-                status = entry.stat(follow_symlinks=False)
-                wanted = entries < _MOST_ENTRIES and not within(view.private, entry.path)
-                wanted = wanted and (status.st_dev == device or not entry.is_dir())
-                is_database = entry.name.endswith(_DATABASES)
-                if stat.S_ISDIR(status.st_mode) and wanted and entry.name not in _LINKED:
-                    os.mkdir(target)
-                    waiting.append(entry.path)
-                    continue
-                if stat.S_ISLNK(status.st_mode):
-                    os.symlink(view.path(os.path.realpath(entry.path)), target)
-                elif (
-                    stat.S_ISREG(status.st_mode) and wanted and status.st_size <= room[is_database]
+                # Whole or not at all: `os.walk` would pass over a link halfway down a data set.
+                if entry.is_dir(follow_symlinks=False) and (
+                    folder != view.folder or _fits(entry, view, room)
                 ):
-                    room[is_database] -= status.st_size
-                    shutil.copy2(entry.path, target)
+                    os.mkdir(view.path(entry.path))
+                    waiting.append(entry.path)
                 else:
-                    os.symlink(entry.path, target)
-                made = os.lstat(target)
-                view.stamps[target] = (made.st_size, made.st_mtime_ns)
+                    _bring(entry, view, room)
     _move_imports(view)
 
 
-def _entries(folder: str) -> list[os.DirEntry[str]]:
+def _fits(top: os.DirEntry[str], view: View, room: dict[str, int]) -> bool:
+    if top.name.startswith(_LINKED) or within(view.private, top.path):
+        return False
+    waiting, left = [top.path], room["entries"]
+    while waiting and left >= 0:
+        entries = _entries(waiting.pop(), left + 1)
+        left -= len(entries)
+        waiting += [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
+    if left >= 0:
+        room["entries"] = left
+    return left >= 0
+
+
+def _bring(entry: os.DirEntry[str], view: View, room: dict[str, int]) -> None:
+    target, status = view.path(entry.path), entry.stat(follow_symlinks=False)
+    kind = "data" if entry.name.endswith(_DATABASES) else "bytes"
+    if stat.S_ISLNK(status.st_mode):
+        os.symlink(view.path(os.path.realpath(entry.path)), target)
+    elif stat.S_ISREG(status.st_mode) and room["files"] and status.st_size <= room[kind]:
+        room["files"] -= 1
+        room[kind] -= status.st_size
+        shutil.copy2(entry.path, target)
+    else:
+        os.symlink(entry.path, target)
+    made = os.lstat(target)
+    view.stamps[target] = (made.st_size, made.st_mtime_ns)
+
+
+def _entries(folder: str, most: int | None = None) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(folder) as entries:
-            return list(entries)
+            return list(itertools.islice(entries, most))
     except OSError:
         return []
 
@@ -72,7 +88,7 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
 def _link_neighbours(folder: str, tree: str) -> None:
     for _ in range(3):
         folder, child = os.path.dirname(folder), folder
-        for entry in _entries(folder)[:_MOST_ENTRIES] if folder != child else ():
+        for entry in _entries(folder, _MOST_FILES) if folder != child else ():
             if entry.path != child:
                 with contextlib.suppress(OSError):
                     os.symlink(entry.path, tree + os.path.splitdrive(entry.path)[1])

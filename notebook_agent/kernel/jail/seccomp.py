@@ -104,8 +104,9 @@ def neighbours(landlock_version: int) -> Rules:
     """What namespaces would have put out of reach, and this version of Landlock does not."""
     own = (0, os.getpid())
     rules = {name: _fail() for name in (*_SHARED_MEMORY, "ioprio_set")}
-    for name in ("prlimit", *(name for name in _CALLS if name.startswith("sched_"))):
-        rules[name] = _only(0, own)
+    rules["prlimit"] = _only(0, own)
+    for name in (name for name in _CALLS if name.startswith("sched_")):
+        rules[name] = _only(0, own, 0)  # Libraries tune their own threads, and abort if refused.
     rules["setpriority"] = _only(0, (os.PRIO_PROCESS,)) + _only(1, own)
     if landlock_version < 6:
         for name in ("kill", "tkill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo"):

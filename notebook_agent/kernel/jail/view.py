@@ -49,6 +49,14 @@ def remove(path: str) -> None:
         shutil.rmtree(path, ignore_errors=True)
 
 
+def _emptied(layer: str, folder: str) -> Iterator[str]:
+    """Folders that were removed and made again, which an overlay marks as opaque."""
+    for path, _, _ in os.walk(layer) if sys.platform == "linux" else ():
+        with contextlib.suppress(OSError):
+            if os.getxattr(path, "user.overlay.opaque") == b"y":
+                yield os.path.join(folder, os.path.relpath(path, layer))
+
+
 class View:
     current: View
     """This process's, once it is in a jail."""
@@ -112,6 +120,7 @@ class View:
                     found.append(("delete", real, None))
                 elif self.stamps.get(path) != stamp:
                     found.append(("write", real, stamp))
+            found += [("delete", real, None) for real in _emptied(layer, folder)]
             gone = (path for path in self.stamps if within(path, layer) and path not in seen)
             found += [
                 ("delete", os.path.join(folder, os.path.relpath(p, layer)), None) for p in gone
