@@ -193,6 +193,8 @@ def _library(thing: Any) -> tuple[list[Memento], Iterable[Any]] | None:
             raise TypeError("on a GPU")
         storage = thing.untyped_storage()
         return [Tensor(thing), Memory(storage, lambda: (storage.data_ptr(), storage.nbytes()))], ()
+    if is_instance(thing, "torch", "Generator"):
+        return [Value(thing, lambda: thing.get_state().tolist(), _torch_setter(thing))], ()
     if is_instance(thing, "numpy.random", "Generator"):
         bits = thing.bit_generator
         return [Value(bits, lambda: bits.state, functools.partial(setattr, bits, "state"))], ()
@@ -207,6 +209,10 @@ def _library(thing: Any) -> tuple[list[Memento], Iterable[Any]] | None:
     if type(thing) in (io.StringIO, io.BytesIO):
         return [Value(thing, thing.__getstate__, thing.__setstate__)], ()
     return None
+
+
+def _torch_setter(generator: Any) -> Any:
+    return lambda state: generator.set_state(sys.modules["torch"].ByteTensor(state))
 
 
 def _array(array: Any) -> list[Memento]:

@@ -224,7 +224,7 @@ class Tensor(Memento):
             self.thing.grad = self.saved[1]
 
     def parts(self) -> Iterable[Any]:
-        return self.saved[1:]
+        return [self.saved[1]]
 
 
 class Large(Memento):

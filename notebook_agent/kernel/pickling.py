@@ -66,8 +66,8 @@ class Reducer:
         if kind is types.FunctionType:
             reduced = super().reducer_override(thing)  # type: ignore[misc]
             return reduced if reduced is NotImplemented else _function(thing) or reduced
-        if kind is types.ModuleType and sys.modules.get(thing.__name__) is thing:
-            return importlib.import_module, (thing.__name__,)
+        if kind is types.ModuleType and thing is sys.modules.get(name := thing.__name__):
+            return importlib.import_module, (name,)
         if id(thing) in self._singletons:
             return self._singletons[id(thing)]
         if id(thing) in self._views:
@@ -81,15 +81,16 @@ def _singletons(words: set[str]) -> dict[int, Any]:
     """Objects that belong to a library, as `from matplotlib import rcParams` gives."""
     places = [("sys", name) for name in ("stdin", "stdout", "stderr")]
     places += [("os", "environ"), ("random", "_inst"), ("numpy.random.mtrand", "_rand")]
-    for module_name, module in list(sys.modules.items()):
-        named = words.issuperset(module_name.split("."))
-        if named and type(module) is types.ModuleType and module_name not in ("sys", "__main__"):
-            places += [(module_name, name) for name in words.intersection(vars(module))]
+    unassigned = words - {word.rpartition(".")[2] for word in words if "." in word}
+    for title, module in list(sys.modules.items()):
+        parts = title.split(".")
+        if words.issuperset(parts) and type(module) is types.ModuleType and not _by_value(module):
+            names = unassigned.intersection(vars(module)) if title != "__main__" else ()
+            places += [(title, n) for n in names if root_package(vars(module)[n]) == parts[0]]
     found: dict[int, Any] = {id(host.shell()): (host.shell, ())}
-    for module_name, name in places:
-        module = sys.modules.get(module_name)
-        if module and name in vars(module) and not _by_value(module):
-            found[id(vars(module)[name])] = remake.attribute, (module_name, name)
+    for title, name in places:
+        if title in sys.modules:
+            found[id(vars(sys.modules[title])[name])] = remake.attribute, (title, name)
     return found
 
 
@@ -205,7 +206,8 @@ def _database(connection: Any) -> Any:
     plain.close()
     if ask(connection, _DATABASE_EXTRAS) != usual:
         raise TypeError("It has temporary tables, attached databases or functions of its own.")
-    path, contents = ask(connection, "pragma database_list")[0][2], None
+    path = ask(connection, "pragma database_list")[0][2]
+    contents: Any = None
     if not path or connection.in_transaction:
         path = ":memory:"
         if not hasattr(connection, "serialize"):

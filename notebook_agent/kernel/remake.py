@@ -34,6 +34,9 @@ def empty_modules(names: list[str]) -> None:
 def fill_modules(contents: dict[str, dict[str, Any]]) -> None:
     for name, values in contents.items():
         vars(sys.modules[name]).update(values)
+        package, _, last = name.rpartition(".")
+        if package and package not in contents:  # A folder with no `__init__.py`.
+            setattr(importlib.import_module(package), last, sys.modules[name])
         if "__path__" in values:
             sys.modules[name].__path__ = [View.current.path(path) for path in values["__path__"]]
 

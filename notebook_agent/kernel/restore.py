@@ -27,6 +27,7 @@ def preload(path: list[str], modules: list[str], cloudpickle: str, shell: bool) 
     This runs outside the jail, so only installed packages are on the path.
     """
     sys.path += [entry for entry in path if "-packages" in entry and entry not in sys.path]
+    os.environ.update(CUDA_VISIBLE_DEVICES="-1", HIP_VISIBLE_DEVICES="-1")  # Trials get no GPU.
     pickling.load_cloudpickle(cloudpickle)
     if shell:
         cells.shell()
@@ -97,6 +98,17 @@ def settle() -> bool:
     return any(path.startswith(view.folder) for path in changed)
 
 
+def set_options() -> list[str]:
+    """Gives those that could not be set."""
+    failed = []
+    for title, value in _loaded.get("option", {}).items():
+        try:
+            options.write(title, value)
+        except Exception:
+            failed.append(title)
+    return failed
+
+
 def finish(keep: list[str]) -> dict[str, Any]:
     """After any re-runs, set the options and the last error, and drop what re-runs left over.
 
@@ -108,12 +120,7 @@ def finish(keep: list[str]) -> dict[str, Any]:
     if "sources" in _loaded:
         remake.sources(*_loaded["sources"][""])
     _set_last_error(_loaded.get("error", {}), _loaded.get("local", {}))
-    failed = []
-    for title, value in _loaded.get("option", {}).items():
-        try:
-            options.write(title, value)
-        except Exception:
-            failed.append(title)
+    failed = set_options()
     _loaded.clear()
     settle()
     types = {name: type(names[name]).__name__ for name in keep if name in names}

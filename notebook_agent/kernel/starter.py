@@ -79,19 +79,19 @@ def _keep(process: subprocess.Popen[bytes], port: int, request: wire.Message) ->
             while server.recv(1):
                 _tell(process, "interrupt")
         finally:
-            _kill_all(process)
+            _kill_children(process.pid)
+            process.kill()
+            process.communicate()
             remove(plan["scratch"])
 
 
-def _kill_all(process: subprocess.Popen[bytes]) -> None:
+def _kill_children(pid: int) -> None:
     import psutil  # ipykernel depends on it.
 
     with contextlib.suppress(psutil.Error):
-        for child in psutil.Process(process.pid).children(recursive=True):
+        for child in psutil.Process(pid).children(recursive=True):
             with contextlib.suppress(psutil.Error):
                 child.kill()
-    process.kill()
-    process.communicate()
 
 
 def work(_: dict[str, Any]) -> None:
@@ -104,7 +104,8 @@ def work(_: dict[str, Any]) -> None:
     # The notebook's code must not read the orders. None follows the plan until it has run some.
     private = open(os.dup(0), "rb")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    threading.Thread(target=_listen, args=(private,), daemon=True).start()
+    listening = threading.Thread(target=_listen, args=(private,))
+    listening.start()
     # Each event loop needs a pair of sockets, which Windows makes by connecting: the guard refuses.
     pairs, make_pair = [socket.socketpair() for _ in range(16)], socket.socketpair
     vars(socket)["socketpair"] = lambda *options: pairs.pop() if pairs else make_pair(*options)
@@ -112,7 +113,7 @@ def work(_: dict[str, Any]) -> None:
         channel = _connect(request["port"], request["token"])
         worker.work(request["plan"], inherited.Inherited(), channel)
     finally:
-        os._exit(0)
+        listening.join()  # Its children can be found, and ended, only while it lives.
 
 
 def _listen(orders: IO[bytes]) -> None:

@@ -30,6 +30,8 @@ MOST_SECONDS = 30.0
 """For one variable."""
 
 _SMALL_BUFFER = 2**14
+_MOST_MODULES = 150
+"""More of the user's own than this are a library, and are imported instead of copied."""
 _FRAMES_WITH_LOCALS = 25
 """At each end of the traceback."""
 _OUTPUTS = re.compile(r"_+|_\d+|In|Out")
@@ -68,8 +70,8 @@ def _packages(words: set[str]) -> set[str]:
             found.add(value.__name__)
         named = issubclass(type(value), (type, types.FunctionType))
         found.add(str(value.__module__ if named else type(value).__module__))
-    for name in found & sys.modules.keys():
-        if is_own_module(module := sys.modules[name]):
+    for module in list(sys.modules.values()):
+        if is_own_module(module):
             found |= {v.__name__ for v in vars(module).values() if type(v) is types.ModuleType}
     roots = {name.partition(".")[0] for name in found} & sys.modules.keys()
     roots |= {"numpy"} if roots & {"pandas", "scipy", "sklearn"} else set()
@@ -82,7 +84,7 @@ def save(folder: str, cloudpickle: str, words: list[str], skip: list[list[str]])
     """Copy everything but the entries in `skip`, which a shadow has failed to load."""
     library = pickling.load_cloudpickle(cloudpickle)
     own = {name: module for name, module in list(sys.modules.items()) if is_own_module(module)}
-    by_value = {} if ["modules", ""] in skip else own
+    by_value = {} if ["modules", ""] in skip or len(own) > _MOST_MODULES else own
     collecting = gc.isenabled()
     gc.disable()
     for module in by_value.values():
@@ -124,6 +126,9 @@ def _report(failed: list[list[str]], imported_again: list[str]) -> dict[str, Any
         },
         "options": [name for kind, name, _ in failed if kind in ("option", "patch")],
         "imported_again": [n for n, value in names.items() if origin(value) in imported_again],
+        "widgets": [
+            name for name, value in names.items() if is_instance(value, "ipywidgets", "Widget")
+        ],
         "detached": [
             name
             for name, value in names.items()
@@ -155,7 +160,8 @@ def _entries(words: set[str]) -> Iterator[Entry]:
     if error:
         yield "error", "outline", lambda: (type(error), (str(error),))
         yield "error", "itself", constant(error)
-        yield "error", "obj", lambda: error.obj  # type: ignore[attr-defined]
+        if isinstance(error, AttributeError):
+            yield "error", "obj", constant(getattr(error, "obj", None))
         yield "error", "frames", lambda: [_frame(trace) for trace in frames]
     for dotted in sorted(word for word in words if "." in word and not word.startswith("sys.")):
         holder, name = remake.owner(dotted)

@@ -91,6 +91,8 @@ def _shared_state(words: set[str]) -> dict[str, Any]:
     state = {"random state": sys.modules["random"]._inst}
     if numpy := sys.modules.get("numpy.random.mtrand"):
         state["NumPy's random state"] = numpy._rand
+    if hasattr(torch := sys.modules.get("torch"), "default_generator"):
+        state["PyTorch's random state"] = vars(torch)["default_generator"]
     for name, module in list(sys.modules.items()):
         if name.rpartition(".")[2] in words and is_own_module(module):
             state[f"module {name}"] = module

@@ -132,13 +132,13 @@ class Snapshot:
         since, reader = self._since(), Reader()
         for run in self._kernel.history.executions[: -len(since) or None]:
             reader.read(run.source)
-        expected = [run.source.strip() for run in self._patch.runs]
+        expected = [run.cell_id or run.source.strip() for run in self._patch.runs]
         unsealed = len(since if self._unsealed is None else self._unsealed)
         applied, written, mentioned = [], set[str](), set[str]()
         for index, run in enumerate(since):
             flow = reader.read(run.source)
-            if index < unsealed and run.source.strip() in expected:
-                expected.remove(run.source.strip())
+            if index < unsealed and (key := run.cell_id or run.source.strip()) in expected:
+                expected.remove(key)
                 applied.append((run, flow))
                 continue
             mentioned |= flow.reads | _words([run.source])

@@ -6,6 +6,7 @@ browsers' websockets, so a run is in the history before any browser hears that i
 
 from __future__ import annotations
 
+import functools
 import json
 import logging
 import re
@@ -37,7 +38,7 @@ class Kernels:
         self._watched: dict[str, _Watched] = {}
         self._settings = serverapp.web_app.settings
         self._connection = self._settings[_CONNECTION]
-        self._settings[_CONNECTION] = _tapped(self._connection, self._watch)
+        self._settings[_CONNECTION] = _tapped(self._connection, self._overhear)
         serverapp.event_logger.add_listener(schema_id=_ACTIONS, listener=self._acted)
 
     def get(self, kernel_id: str) -> LiveKernel:
@@ -61,6 +62,14 @@ class Kernels:
             self._watched[kernel_id] = _Watched(running.get_kernel(kernel_id))
         self._watched[kernel_id].follow()
         return self._watched[kernel_id]
+
+    def _overhear(self, kernel_id: str, data: Any, wanted: re.Pattern[str]) -> None:
+        """Whatever is wrong with a message is the server's business, so nothing is raised."""
+        try:
+            watched = self._watched.get(kernel_id) if wanted is _ANSWER else None
+            (watched or self._watch(kernel_id)).passed(data, wanted)
+        except Exception:
+            _log.debug("Cannot read a kernel message", exc_info=True)
 
     async def _acted(self, logger: Any, schema_id: str, data: dict[str, Any]) -> None:
         kernel_id, action = data.get("kernel_id", ""), data["action"]
@@ -118,16 +127,12 @@ class _Watched:
                 _log.debug("Cannot follow a kernel's broadcasts", exc_info=True)
 
     def passed(self, data: str | bytes | dict[str, Any], wanted: re.Pattern[str]) -> None:
-        """Note a websocket message. Whatever is wrong with it is the server's business."""
-        try:
-            if isinstance(data, bytes):
-                self._note_parts(_framed(data))
-            elif isinstance(data, dict) or wanted.search(data):
-                message = data if isinstance(data, dict) else json.loads(data)
-                if (kind := message["header"]["msg_type"]) in KINDS:
-                    self._note(kind, message)
-        except Exception:
-            _log.debug("Cannot read a kernel message", exc_info=True)
+        if isinstance(data, bytes):
+            self._note_parts(_framed(data))
+        elif isinstance(data, dict) or wanted.search(data):
+            message = data if isinstance(data, dict) else json.loads(data)
+            if (kind := message["header"]["msg_type"]) in KINDS:
+                self._note(kind, message)
 
     def close(self) -> None:
         self.recorder.restarted()
@@ -168,25 +173,24 @@ def _framed(data: bytes) -> list[memoryview]:
     return [view[offsets[i] : offsets[i + 1]] for i in range(4)]
 
 
-def _tapped(connection: Any, watch: Callable[[str], _Watched]) -> type:
+def _tapped(connection: Any, overhear: Callable[[str, Any, re.Pattern[str]], None]) -> type:
     """The configured connection class, whichever it is, with both directions overheard."""
 
     class Tapped(connection):  # type: ignore[misc]
         def __init__(self, *args: Any, **kwargs: Any) -> None:
             super().__init__(*args, **kwargs)
-            handler = kwargs["websocket_handler"]
+            handler = kwargs.get("websocket_handler") or self.websocket_handler
             write = handler.write_message
-            watched = self._notebook_agent = watch(handler.kernel_id)
+            self._notebook_agent = functools.partial(overhear, handler.kernel_id)
 
             def write_message(message: Any, *args: Any, **kwargs: Any) -> Any:
-                watched.passed(message, _ANSWER)
+                self._notebook_agent(message, _ANSWER)
                 return write(message, *args, **kwargs)
 
             handler.write_message = write_message
 
         def handle_incoming_message(self, message: Any) -> Any:
-            self._notebook_agent.follow()
-            self._notebook_agent.passed(message, _REQUEST)
+            self._notebook_agent(message, _REQUEST)
             return super().handle_incoming_message(message)
 
     return Tapped

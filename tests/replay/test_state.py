@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from notebook_agent.errors import KernelUnavailable
-from notebook_agent.shadow.replay import python
+from notebook_agent.shadow.replay import reruns
 from tests.shadow.rounds import eventually, fail, open_round, value
 
 NUMPY, PANDAS = "import numpy as np\n", "import pandas as pd\n"
@@ -62,6 +62,11 @@ COPIED = {
         "_ = open('kept_lib.py', 'w').write('raise SystemExit')",
         "t.rate(), isinstance(t, kept_lib.Thing)",
     ),
+    "folders of modules": ("import kept_src.inner", "kept_src.inner.N"),
+    "warning filters": (
+        "import warnings; warnings.filterwarnings('error', 'mine')",
+        "try: warnings.warn('mine')\nexcept UserWarning: print('raised')",
+    ),
     "files": (
         "with open('lines.txt') as done: pass\nlines = open('lines.txt'); lines.readline()",
         "done.closed, lines.readline()",
@@ -84,6 +89,7 @@ COPIED = {
 }
 FILES = {
     "kept_lib.py": "RATE = 1\nclass Thing:\n    def rate(self): return RATE",
+    "kept_src/inner.py": "N = 4",
     "lines.txt": "one\ntwo\nthree\n",
 }
 
@@ -92,6 +98,7 @@ FILES = {
 async def copied(shared_kernel, tmp_path_factory):
     folder = tmp_path_factory.mktemp("copied")
     for name, text in FILES.items():
+        (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text)
     failure = await fail(shared_kernel, folder, *(setup for setup, _ in COPIED.values()), "1 / 0")
     async with open_round(shared_kernel, failure, shadow="replay") as shadows:
@@ -134,6 +141,12 @@ async def test_reruns_only_the_statements_that_made_what_cannot_be_copied(replay
     assert shadows.info.unreproduced == () and "`rows`" in shadows.info.caveats[0]
 
 
+async def test_what_was_used_up_through_another_name_stays_used_up(replay):
+    cells = ("rows = (n for n in range(9))", "pairs = zip('ab', rows)", "pairs = list(pairs)")
+    result, _ = await replay(*cells, "1 / 0", then="next(rows), pairs")
+    assert result.text == "(2, [('a', 0), ('b', 1)])\n"
+
+
 async def test_a_variable_made_by_chance_is_not_passed_off_as_the_same(replay):
     cells = ("import random", "rows = (n for n in random.sample(range(9), 3))", "rows.nope")
     result, shadows = await replay(*cells, then="len(list(rows))")
@@ -149,7 +162,7 @@ async def test_a_rerun_that_writes_is_doubted_and_is_no_effect_of_the_trial(repl
 
 @pytest.mark.parametrize("agreed", [False, True])
 async def test_slow_code_is_rerun_only_if_the_user_agrees(replay, monkeypatch, agreed):
-    monkeypatch.setattr(python, "UNASKED_SECONDS", 0.1)
+    monkeypatch.setattr(reruns, "UNASKED_SECONDS", 0.1)
     cells = ("import time", "def train(): time.sleep(0.2); return [7]")
     cells += ("model = (w for w in train())", "model.nope")
     result, shadows = await replay(*cells, then="next(model)", consent=agreed)
@@ -159,6 +172,16 @@ async def test_slow_code_is_rerun_only_if_the_user_agrees(replay, monkeypatch, a
     else:
         assert (result.status, shadows.info.unreproduced) == ("limit", ("model",))
         assert "`model`" in result.why
+
+
+@pytest.mark.parametrize(("slow", "status"), [("other", "ok"), ("rows", "limit")])
+async def test_a_statement_of_a_slow_cell_gets_a_short_try(replay, monkeypatch, slow, status):
+    monkeypatch.setattr(reruns, "UNASKED_SECONDS", 0.1)
+    monkeypatch.setattr(reruns, "TRY_SECONDS", 0.1 if slow == "rows" else 60)
+    work = f"def work(name): time.sleep(0.5 * (name == {slow!r})); return [7]"
+    cells = ("import time", work, "other = work('other')\nrows = (n for n in work('rows'))")
+    result, shadows = await replay(*cells, "rows.nope", then="next(rows)", consent=False)
+    assert (result.status, len(shadows.asked)) == (status, status == "limit")
 
 
 async def test_nothing_is_put_on_a_gpu(replay):

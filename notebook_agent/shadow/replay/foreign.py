@@ -18,7 +18,7 @@ from ..jailer import Jailer
 from .images import IMAGES
 from .jailed_kernel import JailedKernel
 from .machine import BUSY_AFTER, private_folder
-from .python import UNASKED_SECONDS
+from .reruns import UNASKED_SECONDS
 from .supply import Caveats
 
 _COPY_SECONDS = 300.0
@@ -96,7 +96,7 @@ class ForeignMaker:
             self.caveats.add(
                 "Could not be copied, so may not be as in the kernel: {}.", self._uncopied
             )
-            self.caveats.absent = self._uncopied
+            self.caveats.absent = dict.fromkeys(self._uncopied)
         else:
             self.caveats.add("The state was rebuilt by running the cells again, in the same order.")
             if not self._kernel.history.complete:
@@ -114,7 +114,8 @@ class ForeignMaker:
         for run in runs:
             if id(run) not in kept:
                 self._doubt(run, "Trials lack what a cell that was not run again did to {}.")
-                self.caveats.absent |= set() if self._load else set(_ASSIGNED.findall(run.source))
+                names = [] if self._load else _ASSIGNED.findall(run.source)
+                self.caveats.absent.update(dict.fromkeys(names))
         return chosen
 
     def _may_repeat(self, run: Execution) -> bool:

@@ -19,13 +19,8 @@ from ...live.kernel import LiveKernel
 from ..jailer import Jailer
 from ..process import ProcessShadow
 from .machine import Machine, open_machine
-from .rebuild import SETUP, Rebuilder, Recipe, Statement
+from .reruns import SETUPS, TRY_SECONDS, Plan, make_plan
 from .supply import Caveats
-
-QUICK_SECONDS = 1.0
-"""How long re-runs may take for variables that the failing cell and those below do not read."""
-UNASKED_SECONDS = 10.0
-"""And for those that they do, before the user is asked."""
 
 _COPY_SECONDS = 300.0
 _MOST_COPIES = 12
@@ -52,10 +47,9 @@ class PythonMaker:
         self._words = sorted({*_WORD.findall(code), *_ASSIGNED_ATTRIBUTE.findall(code)})
         self._unloadable: list[list[str]] = []
         self._saved: dict[str, Any] = {}
-        self._rebuilder: Rebuilder | None = None
-        self._recipes: dict[str, Recipe] | None = None
-        """By variable. The empty name has the code that sets libraries up."""
-        self._steps: list[Statement] = []
+        self._plan: Plan | None = None
+        self._overran: set[str] = set()
+        self._fatal: set[str] = set()
         self._machine: Machine
 
     async def prepare(self, stack: AsyncExitStack) -> None:
@@ -111,7 +105,7 @@ class PythonMaker:
             "skip": self._unloadable,
         }
         self._saved = await probe.call_within(self._kernel, _COPY_SECONDS, "state.save", arguments)
-        self._recipes = None
+        self._plan = None
 
     async def _load(self, shadow: ProcessShadow) -> bool:
         machine = self._machine
@@ -127,87 +121,69 @@ class PythonMaker:
         """False if this shadow is spoilt. What spoilt it is then left out of the next."""
         if not await self._load(shadow):
             return False
-        if self._recipes is None:
-            await self._plan()
-        recipes, uncopied = self._recipes or {}, self._saved["uncopied"]
-        doubtful = {name for name, recipe in recipes.items() if not recipe.exact}
-        if self._steps:
-            await shadow.call("restore.settle")
-            for step in self._steps:
-                result = await shadow.run(step.source, cell_id=step.run.cell_id)
-                names = {name for name, recipe in recipes.items() if step in recipe.statements}
-                if result.status not in ("ok", "error", "denied"):
-                    self._choose({n: r for n, r in recipes.items() if names and n not in names})
-                    return False
-                raised = result.error.name if result.error else None
-                if result.status == "denied" or raised != step.raised:
-                    doubtful |= names or set(recipes)
-            if await shadow.call("restore.settle"):  # Files were changed a second time.
-                doubtful |= set(recipes)
-            overwritten = {name for step in self._steps for name in step.flow.changed}
-            if overwritten & self._saved["types"].keys() - uncopied.keys():
-                await self._load(shadow)
-        found = await shadow.call("restore.finish", keep=sorted(recipes.keys() - {""}))
+        uncopied = self._saved["uncopied"]
+        copied = self._saved["types"].keys() - uncopied.keys()
+        if self._plan is None:
+            names = {name for name, why in uncopied.items() if why != "device"}
+            self._plan = await make_plan(
+                self._failure, self._jailer, names - self._fatal, copied, self._overran
+            )
+            self.reruns = bool(self._plan.steps)
+        plan = self._plan
+        doubtful = await self._rerun(shadow, plan) if plan.steps else set()
+        if doubtful is None:
+            self._plan = None
+            return False
+        if any(step.flow.changed & copied for step in plan.steps):
+            await self._load(shadow)
+        found = await shadow.call("restore.finish", keep=sorted(plan.recipes.keys() - {SETUPS}))
         made = {n for n, kind in found["types"].items() if kind == self._saved["types"][n]}
-        self._explain(made, doubtful, found["options"])
+        self._explain(plan, made, doubtful, found["options"])
         return True
 
-    async def _plan(self) -> None:
-        failure, uncopied = self._failure, self._saved["uncopied"]
-        if not uncopied and not any(SETUP.search(run.source) for run in failure.history):
-            self._choose({})
-            return
-        copied = self._saved["types"].keys() - uncopied.keys()
-        rebuilder = self._rebuilder = await asyncio.to_thread(
-            Rebuilder, failure.history, copied, self._jailer.network
-        )
-        rest = failure.cells[failure.cells.index(failure.cell) :]
-        reads = [rebuilder.reader.read(cell.source).reads for cell in rest if cell.kind == "code"]
-        wanted = frozenset[str]().union(*reads)
-        chosen: dict[str, Recipe] = {}
-        if (setups := rebuilder.setups()) and setups.seconds() <= UNASKED_SECONDS:
-            chosen[""] = setups
-        for name in sorted(uncopied, key=lambda name: (name not in reads[0], name not in wanted)):
-            if uncopied[name] == "device":
-                continue
-            done = [statement for recipe in chosen.values() for statement in recipe.statements]
-            spent = Recipe(frozenset(done), True).seconds()
-            left = max(0.0, (UNASKED_SECONDS if name in wanted else QUICK_SECONDS) - spent)
-            recipes = await asyncio.to_thread(list, rebuilder.recipes(name))
-            if affordable := [recipe for recipe in recipes if recipe.seconds(done) <= left]:
-                chosen[name] = affordable[0]
-            elif recipes and name in reads[0] and await self._may_take_long(name, recipes[0]):
-                chosen[name] = recipes[0]
-            elif recipes:
-                uncopied[name] = "slow"
-        self._choose(chosen)
+    async def _rerun(self, shadow: ProcessShadow, plan: Plan) -> set[str] | None:
+        """The variables that may have come out differently. None if the shadow is spoilt."""
+        doubtful = {name for name, recipe in plan.recipes.items() if not recipe.exact}
+        doubtful.update(self._saved["widgets"])  # The mouse changes them, and leaves no history.
+        await shadow.call("restore.set_options")
+        await shadow.call("restore.settle")
+        for step in plan.steps:
+            names = {name for name, recipe in plan.recipes.items() if step in recipe.statements}
+            names = names or set(plan.recipes)
+            seconds = TRY_SECONDS if names <= plan.tentative else None
+            result = await shadow.run(step.source, cell_id=step.run.cell_id, seconds=seconds)
+            if result.status not in ("ok", "error", "denied"):
+                self._overran |= names
+                self._fatal |= set() if seconds else names
+                return None
+            raised = result.error.name if result.error else None
+            if result.status == "denied" or raised != step.raised:
+                doubtful |= names
+        if await shadow.call("restore.settle"):  # Files were changed a second time.
+            doubtful |= set(plan.recipes)
+        return doubtful
 
-    async def _may_take_long(self, name: str, recipe: Recipe) -> bool:
-        text = (
-            f"`{name}` cannot be copied from the kernel. Making it again may take "
-            f"{recipe.seconds():.0f} s for each trial. Run this code again?"
-        )
-        return await self._jailer.allow("long_trial", text, recipe.source)
-
-    def _choose(self, recipes: dict[str, Recipe]) -> None:
-        self._recipes = recipes
-        self._steps = self._rebuilder.together(recipes.values()) if self._rebuilder else []
-        self.reruns = bool(self._steps)
-
-    def _explain(self, made: set[str], doubtful: set[str], options: Iterable[str]) -> None:
+    def _explain(
+        self, plan: Plan, made: set[str], doubtful: set[str], options: Iterable[str]
+    ) -> None:
         saved, caveats = self._saved, self.caveats
         caveats.add("Made again by re-running code: {}.", made - doubtful, sure=True)
         caveats.add("Made again, but perhaps not as in the kernel: {}.", made & doubtful)
-        caveats.absent = saved["uncopied"].keys() - made
+        caveats.absent = {
+            name: "gpu" if why == "device" else None
+            for name, why in saved["uncopied"].items()
+            if name not in made
+        }
         for name in sorted(caveats.absent):
-            caveats.add(_WHY_ABSENT.get(saved["uncopied"][name], _WHY_ABSENT[""]), [name])
+            why = "slow" if name in plan.slow else saved["uncopied"][name]
+            caveats.add(_WHY_ABSENT.get(why, _WHY_ABSENT[""]), [name])
         caveats.add("Copied without what autograd had recorded: {}.", saved["detached"])
         caveats.add(
             "Imported afresh from your files, which may differ: {}.", saved["imported_again"]
         )
         for title in (*saved["options"], *options):
             caveats.add(f"Trials run without {title} of the kernel.")
-        if self._rebuilder and ("" in doubtful or "" not in (self._recipes or {})):
+        if SETUPS in doubtful | plan.slow:
             caveats.add("Code that set up a library could not be run again as it ran before.")
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -78,6 +79,7 @@ class Rebuilder:
                 self._statements.append(
                     Statement(len(self._statements), run, source, flow, binds, raised, instant)
                 )
+        self._rebound = Counter(name for s in self._statements for name in s.flow.writes)
         self._last_change = {name: s.index for s in self._statements for name in s.flow.changed}
 
     def setups(self) -> Recipe | None:
@@ -89,13 +91,25 @@ class Rebuilder:
 
         What cannot be copied is often used up by reading it, so the first repeats its readers too.
         """
-        whole = self._slice({name}, {name}, set())
+        used: set[str] = set()
+        more = {name}
+        while more:  # A reader may wrap it, as `zip` does, and be used up in its turn.
+            used |= more
+            whole = self._slice({name}, used, set())
+            made = {n for s in whole if s.flow.reads & used for n in s.flow.writes}
+            more = {n for n in made - used if n not in self._copied or self._rebound[n] > 1}
         least = self._slice({name}, set(), set(), only_bindings=True)
         for statements in (whole, least):
             if any(name in statement.flow.writes for statement in statements):
                 exact = statements == whole and not any(s.by_chance for s in statements)
                 if recipe := self._allowed(statements, exact):
                     yield recipe
+
+    def may_be_quick(self, recipe: Recipe, seconds: float) -> bool:
+        """Whether each slow cell that it draws on has something else that may have been slow."""
+        slow = {id(s.run) for s in recipe.statements if not s.instant and s.run.seconds > seconds}
+        others = (s for s in self._statements if s not in recipe.statements)
+        return slow <= {id(s.run) for s in others if not s.instant or "import" in s.source}
 
     def together(self, recipes: Iterable[Recipe]) -> list[Statement]:
         """One recipe's statements may overwrite another's inputs, which then need making too."""

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from ...errors import ProbeFailed, ShadowUnavailable
 from ...proposal import ShadowInfo
-from ...result import Result
+from ...result import Need, Result
 from ..interface import Author, Shadow
 from ..jailer import Jailer
 from ..process import Deadlock
@@ -32,7 +32,8 @@ class Caveats:
     def __init__(self) -> None:
         self.sentences: dict[str, None] = {}
         self.unreproduced: set[str] = set()
-        self.absent: set[str] = set()
+        self.absent: dict[str, Need | None] = {}
+        """Variables that shadows lack, with what it would take to have them."""
 
     def add(self, text: str, names: Iterable[str] | None = None, *, sure: bool = False) -> None:
         """`text` has `{}` for the names. With none to put there, it is not said."""
@@ -136,10 +137,11 @@ class _Replayed(Repeating):
     def _excused(self, result: Result) -> Result:
         """Code is not to blame for a variable that the live kernel has and this one lacks."""
         found = _UNDEFINED.search(result.error.message) if result.error else None
-        if found and (name := found[1] or found[2]) in self._supply.maker.caveats.absent:
+        absent = self._supply.maker.caveats.absent
+        if found and (name := found[1] or found[2]) in absent:
             why = (
                 f"`{name}` could not be copied from the kernel or rebuilt, so this cannot be "
                 "tried. Read the patch with care."
             )
-            return replace(result, status="limit", error=None, why=why)
+            return replace(result, status="limit", error=None, why=why, needs=absent[name])
         return result
