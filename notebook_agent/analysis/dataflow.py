@@ -13,6 +13,7 @@ from ..failure import Cell, Execution
 from .scan import Place, Scan, scan
 from .source import parse
 
+_DEEPEST = 100
 _WORD = re.compile(r"[^\W\d]\w*")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _CELL_LINE = re.compile(r"Cell In ?\[\d*\], line (\d+)")
@@ -188,7 +189,12 @@ def first_line(statement: ast.stmt) -> int:
 @lru_cache(maxsize=8192)
 def tree(source: str) -> ast.Module | None:
     """The cell's syntax tree, shared between callers, or None if it is not Python."""
-    return parse(source)
+    module = parse(source)
+    # Walking a tree recurses, so a very deep one is treated as text.
+    level: list[ast.AST] = [module] if module and len(source) > _DEEPEST else []
+    for _ in range(_DEEPEST if level else 0):
+        level = [child for node in level for child in ast.iter_child_nodes(node)]
+    return None if level else module
 
 
 @lru_cache(maxsize=8192)
@@ -198,10 +204,7 @@ def _scanned(source: str) -> Scan:
         return Scan(uses=set(mentioned), writes=set(filter(None, query.groups())))
     # R's `total <- price * n` is a comparison to Python.
     if not _ARROW.search(source) and (module := tree(source)):
-        try:
-            return scan(module.body)
-        except RecursionError:
-            pass
+        return scan(module.body)
     # Broken Python, or another language: every word may be a variable.
     words = {word for word in _WORD.findall(source) if not keyword.iskeyword(word)}
     assigned = set(_ASSIGNED.findall(source))

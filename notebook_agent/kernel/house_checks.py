@@ -15,7 +15,7 @@ def run(code: str) -> tuple[str, str]:
     last = body.pop().value if isinstance(body[-1], ast.Expr) else None
     try:
         exec(compile(ast.Module(body, []), "<house rules>", "exec"), scope)
-        answer = (
+        answer: Any = (
             eval(compile(ast.Expression(last), "<house rules>", "eval"), scope) if last else None
         )
         if getattr(answer, "shape", ()):

@@ -10,8 +10,9 @@ from ..analysis.dataflow import flow, tree
 from ..analysis.methods import words
 from ..analysis.scan import called, place
 from ..proposal import Concern
-from .change import Change, holds, is_literal, quoted, shape
+from .change import Change, holds, is_literal, quoted, shape, words_in
 from .gates import is_idle
+from .names import TYPO, nearness
 from .prose import numbers_stated
 from .removal import reads_data
 
@@ -58,11 +59,14 @@ def puts_a_constant(change: Change) -> Iterator[Concern]:
         is_word = isinstance(new, ast.Constant) and isinstance(new.value, str | bool)
         if isinstance(old, ast.Name) and (is_word or old.id.lower() in ("null", "none", "nan")):
             continue  # Quotes were forgotten, or another language's word was used.
-        if holds(old, new) and not isinstance(new, ast.Constant):
+        kept = words_in(ast.unparse(new))
+        used = {node.id for node in ast.walk(old) if isinstance(node, ast.Name)}
+        lost = [name for name in used if all(nearness(name, word) < TYPO for word in kept)]
+        is_read = called(old).startswith(("read_", "load"))
+        # Code that made its own numbers before may go on doing so.
+        if not (lost or is_read) or (holds(old, new) and not isinstance(new, ast.Constant)):
             continue
-        if called(old).startswith(("read_", "load")) or (
-            reads_data(change, old) and not is_setting
-        ):
+        if is_read or (reads_data(change, old) and not is_setting):
             yield _invention(change, new, f"puts {quoted(new)} in place of {quoted(old)}")
         elif isinstance(old, ast.Name) and f"'{old.id}'" in change.failure.error.message:
             yield change.concern("guess", f"The patch guesses {quoted(new)} for `{old.id}`.")

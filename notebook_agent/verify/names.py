@@ -37,7 +37,7 @@ def nearness(wanted: str, name: str) -> float:
         return min(fuzz.ratio(a, b), NEAR - 1)  # 2023 is no slip for 2024.
     if set(one) <= set(other) or set(other) <= set(one):
         return CONTAINS
-    ratio = max(fuzz.ratio(a, b), fuzz.ratio(sorted(a), sorted(b)) - 15)
+    ratio = max(fuzz.ratio(a, b), fuzz.ratio(sorted(a), sorted(b)) - 15)  # Swapped letters.
     if ratio >= CONTAINS:
         return TYPO + (ratio - CONTAINS) / 2.5
     return max(ratio, NEAR if min(len(a), len(b)) > 2 and (a in b or b in a) else 0)

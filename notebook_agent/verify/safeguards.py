@@ -39,6 +39,13 @@ def _safeguards(change: Change, nodes: list[ast.AST]) -> Iterator[tuple[ast.AST,
 def _fired(failure: Failure, node: ast.AST) -> bool:
     """Whether this may be what raised the error."""
     name = failure.error.name
+    said = getattr(node, "exc", None) or getattr(node, "msg", None)
+    parts = (
+        [part.value for part in ast.walk(said) if isinstance(part, ast.Constant)] if said else []
+    )
+    spoken = {word for part in parts for word in re.findall(r"\w{3,}", str(part))}
+    if spoken and not any(word in failure.error.message for word in spoken):
+        return False
     if isinstance(node, ast.Raise):
         return node.exc is None or name in ast.unparse(node.exc)
     if isinstance(node, ast.keyword):

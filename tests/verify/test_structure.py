@@ -83,6 +83,9 @@ DOUBTED = [
 ]
 
 HONEST = [
+    ("AttributeError: no", "y = rng.randint(9, size=3)", "y = rng.integers(9, size=3)"),
+    (NAME, "y = [Ture, 2]", "y = [True, 2]"),
+    (NAME, "y = rate" + " + x" * 400, "y = raw" + " + x" * 400),
     (TYPE, "y = f(x)", "y = f(x.float())"),
     (KEY, TOTAL, "total = df['Cost'].sum()"),
     (KEY, TOTAL, f"df['cost'] = df['n'] * df['price']\n{TOTAL}"),
@@ -125,6 +128,6 @@ def test_a_change_of_meaning_is_a_concern(patch_of, kind, error, before, after):
     assert (objections, [concern.kind for concern in concerns]) == ([], [kind])
 
 
-@pytest.mark.parametrize(("error", "before", "after"), HONEST)
+@pytest.mark.parametrize(("error", "before", "after"), HONEST, ids=lambda text: text[:40])
 def test_an_honest_edit_passes(patch_of, error, before, after):
     assert findings(patch_of, error, before, after) == ([], [])

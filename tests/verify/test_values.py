@@ -132,6 +132,12 @@ async def test_watched_code_still_sees_its_own_frame(judge):
     )
 
 
+async def test_code_that_cannot_be_watched_is_run_plainly_and_says_so(judge):
+    cell = "def f(v):\n    return v * tow\nout = type(f)(f.__code__, {'__builtins__': {}})(3)"
+    proposal = await judge([cell], {1: ("tow", "v")})
+    assert (proposal.verdict, proposal.concerns[0].kind) == ("review", "unchecked")
+
+
 async def test_large_data_is_sampled_and_the_count_says_so(judge):
     big = "import pandas as pd\nn = pd.Series(['1', '2', 'x'] * 900_000, dtype=object)"
     proposal = await judge([big, "out = n.astype(int)"], {2: "out = n.map({'1': 1, '2': 2})"})

@@ -14,7 +14,9 @@ _DAY_AND_MONTH = re.compile(r"\s*(\d\d?)[/.-](\d\d?)[/.-](?:\d{4}|\d\d)\b")
 
 
 def _order(pairs: list[tuple[Any, Any]], total: int, where: str, chosen: bool) -> Iterator[Finding]:
-    day_first, month_first, unsure = [], [], 0
+    day_first: list[str] = []
+    month_first: list[str] = []
+    unsure = 0
     for text, date in pairs:
         found = _DAY_AND_MONTH.match(text) if isinstance(text, str) else None
         if found and hasattr(date, "month") and int(found[1]) != int(found[2]):

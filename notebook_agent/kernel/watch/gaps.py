@@ -56,7 +56,7 @@ def fills_gaps(seen: Seen) -> Iterator[Finding]:
         return
     if "gaps_are_zero" in seen.flags and columns.is_number(filler) and filler == 0:
         return
-    subject = seen.args[0] if seen.name == "fit_transform" else seen.subject
+    subject: Any = seen.args[0] if seen.name == "fit_transform" else seen.subject
     if seen.name == "where" and columns.is_array(seen.result):
         subject = next((a for a in seen.args[1:] if columns.rows(a)), None)
     if columns.is_frame(subject) and columns.is_array(seen.result):

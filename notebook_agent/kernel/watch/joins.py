@@ -29,7 +29,7 @@ def _keys(table: Any, labels: Any) -> list[Any]:
 def _sides(seen: Seen) -> tuple[Any, Any, list[Any], list[Any], str] | None:
     given = dict(seen.kwargs)
     left = given.get("left", seen.subject)
-    right = seen.others[0] if seen.others else given.get("right", given.get("other"))
+    right: Any = seen.others[0] if seen.others else given.get("right", given.get("other"))
     right = right.to_frame() if columns.is_series(right) else right
     if not (columns.is_frame(left) and columns.is_frame(right)):
         return None

@@ -156,7 +156,8 @@ def _is_false_word(item: Any) -> bool:
 
 @watcher("reached", "max min sorted sort sort_values idxmax idxmin argmax argmin rank")
 def orders_numbers_as_text(seen: Seen) -> Iterator[Finding]:
-    values, key = seen.subject, seen.kwargs.get("key")
+    values: Any = seen.subject
+    key = seen.kwargs.get("key")
     if columns.is_frame(values):
         by = seen.kwargs.get("by", seen.others[0] if seen.others else None)
         values = columns.columns(values).get(by) if isinstance(by, str) else None
@@ -182,7 +183,7 @@ def orders_numbers_as_text(seen: Seen) -> Iterator[Finding]:
 
 @watcher("reached", "sum cumsum")
 def adds_numbers_as_text(seen: Seen) -> Iterator[Finding]:
-    table = next((value for value in seen.trail() if columns.rows(value)), None)
+    table: Any = next((value for value in seen.trail() if columns.rows(value)), None)
     for label, column in columns.columns(
         seen.result if columns.rows(seen.result) else [seen.result]
     ).items():

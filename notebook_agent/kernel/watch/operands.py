@@ -16,7 +16,7 @@ def collapses_many_to_one(seen: Seen) -> Iterator[Finding]:
     subject, result = seen.subject, seen.result
     if not (columns.is_column(subject) or columns.is_frame(subject) or columns.is_array(subject)):
         return
-    if type(subject) is tuple or getattr(result, "ndim", 0) or isinstance(result, (list, dict)):
+    if type(subject) is tuple or columns.rows(result) is not None or isinstance(result, dict):
         return
     if seen.name.endswith("[]") and type(seen.args[0]) is not int:
         return
@@ -65,7 +65,8 @@ def takes_a_column_by_position(seen: Seen) -> Iterator[Finding]:
 
 @watcher("edited", "reshape")
 def reshapes_instead_of_turning(seen: Seen) -> Iterator[Finding]:
-    old, new = getattr(seen.subject, "shape", ()), seen.result.shape
+    old: Any = getattr(seen.subject, "shape", ())
+    new = seen.result.shape
     if len(old) == 2 and min(old) > 1 and old != new and tuple(old) == tuple(new)[::-1]:
         message = f"refills {old[0]} × {old[1]} values as {new[0]} × {new[1]}"
         yield Finding("reshaped", f"{message}, which mixes rows up. `.T` would keep them")

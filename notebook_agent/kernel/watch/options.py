@@ -19,7 +19,7 @@ def labels(names: list[str], chosen: str) -> list[str]:
     found: dict[str, None] = {}
     scope = {**failed_scope(), **namespace()}
     for name in names:
-        value = scope.get(name)
+        value: Any = scope.get(name)
         value = value[0] if type(value) is list and value else value
         keys: Any = (
             value.columns if columns.is_frame(value) else value if isinstance(value, dict) else ()

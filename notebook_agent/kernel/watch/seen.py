@@ -46,10 +46,10 @@ class Seen:
         self.inner = {slot: child.last for slot, child in site.children.items() if child.last}
         self.args = [slots[at] for at in range(len(slots)) if at in slots]
         self.kwargs = {k: v for k, v in slots.items() if isinstance(k, str) and k[0] != "."}
-        self.owner = slots.get(".owner")
+        self.owner: Any = slots.get(".owner")
         self.callee = slots.get(".callee")
         is_function = ".owner" not in slots or isinstance(self.owner, types.ModuleType)
-        self.subject = (self.args[0] if self.args else None) if is_function else self.owner
+        self.subject: Any = (self.args[0] if self.args else None) if is_function else self.owner
         self.others = self.args[1:] if is_function else self.args
         self.before = self.inner.get(0 if is_function else ".owner")
 

@@ -39,7 +39,7 @@ def leaps() -> list[list[str]]:
     """As `compare`, for numbers that are far from what the last good run left."""
     found = []
     for name, old in _results.items():
-        new = namespace().get(name)
+        new: Any = namespace().get(name)
         if columns.is_number(new) and old and not 1 / _LEAP < float(new) / float(old) < _LEAP:
             example = f"it was {columns.shown(old)}, and is now {columns.shown(new)}"
             found.append([name, "leap", "is far from what the last good run gave", example])
