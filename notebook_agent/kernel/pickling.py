@@ -17,7 +17,7 @@ import types
 from collections.abc import Iterable
 from typing import Any
 
-from . import host, remake
+from . import connections, host, remake
 from .belongings import is_instance, root_package
 
 _FUNCTION = (*functools.WRAPPER_ASSIGNMENTS, "__defaults__", "__kwdefaults__", "__dict__")
@@ -25,11 +25,6 @@ _ERROR = "name path msg filename filename2 errno strerror __cause__ __context__"
 _LOCKS = {type(threading.Lock()): "Lock", type(threading.RLock()): "RLock"}
 _CACHED = type(functools.lru_cache(len))
 _DEVICE_LIBRARIES = ("torch", "cupy", "jax", "jaxlib", "tensorflow", "mlx")
-_DATABASE_EXTRAS = """
-    select (select count(*) from temp.sqlite_master),
-           (select count(*) from pragma_database_list where name not in ('main', 'temp')),
-           (select count(*) from pragma_function_list)
-"""
 
 
 class OnDevice(Exception):
@@ -58,6 +53,7 @@ class Reducer:
     def prepare(self, variables: Iterable[Any], words: set[str]) -> None:
         self._singletons = _singletons(words)
         self._views = _views(variables)
+        self._words = words
 
     def reducer_override(self, thing: Any) -> Any:
         kind = type(thing)
@@ -74,6 +70,8 @@ class Reducer:
             return self._views[id(thing)]
         if is_instance(thing, "numpy", "ndarray") and thing.nbytes > self.room:
             raise TooLarge
+        if kind.__name__ == "DuckDBPyConnection":
+            return connections.reduce_duckdb(thing, self._words)
         return _reducer(kind)(thing)
 
 
@@ -193,38 +191,12 @@ def _file(file: Any) -> Any:
     return remake.file, (os.path.abspath(file.name), file.mode, text, file.tell())
 
 
-def _database(connection: Any) -> Any:
-    sqlite3 = sys.modules["sqlite3"]
-
-    def ask(database: Any, query: str) -> Any:
-        cursor = sqlite3.Cursor(database)
-        cursor.row_factory = None
-        return cursor.execute(query).fetchall()
-
-    plain = sqlite3.connect(":memory:")
-    usual = ask(plain, _DATABASE_EXTRAS)
-    plain.close()
-    if ask(connection, _DATABASE_EXTRAS) != usual:
-        raise TypeError("It has temporary tables, attached databases or functions of its own.")
-    path = ask(connection, "pragma database_list")[0][2]
-    contents: Any = None
-    if not path or connection.in_transaction:
-        path = ":memory:"
-        if not hasattr(connection, "serialize"):
-            contents = "\n".join(connection.iterdump())
-        elif ask(connection, "pragma page_count")[0][0]:
-            contents = bytearray(connection.serialize())
-            contents[18:20] = b"\1\1"  # A database in memory cannot have a write-ahead log.
-    names = ("row_factory", "text_factory", "isolation_level")
-    return remake.database, (path, contents, {name: getattr(connection, name) for name in names})
-
-
 def _by_library(thing: Any) -> Any:
     package = root_package(thing)
     if package in _DEVICE_LIBRARIES or is_instance(thing, "torch", "Tensor"):
         return _on_cpu(thing)
     if package == "sqlite3" and is_instance(thing, "sqlite3", "Connection"):
-        return _database(thing)
+        return connections.reduce_sqlite(thing)
     if package == "concurrent" and isinstance(thing, concurrent.futures.Executor):
         if getattr(thing, "_shutdown", False) or getattr(thing, "_shutdown_thread", False):
             return type(thing), (), True, None, None, type(thing).shutdown

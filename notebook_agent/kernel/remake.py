@@ -101,18 +101,6 @@ def closed_file(name: Any, mode: str) -> Any:
     return closed
 
 
-def database(path: str, contents: Any, attributes: dict[str, Any]) -> Any:
-    connection = importlib.import_module("sqlite3").connect(
-        View.current.path(path), check_same_thread=False
-    )
-    if isinstance(contents, str):
-        connection.executescript(contents)
-    elif contents:
-        connection.deserialize(contents)
-    set_attributes(connection, attributes)
-    return connection
-
-
 def sources(entries: dict[str, Any], numbers: dict[str, int]) -> None:
     """The text of the cells, for tracebacks and `inspect.getsource`."""
     linecache.cache.update(entries)

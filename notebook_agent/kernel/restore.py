@@ -89,13 +89,10 @@ def _load_entries(folder: str, index: dict[str, Any]) -> list[str] | None:
     return None
 
 
-def settle() -> bool:
-    """Whether files in the notebook's folder were written so far. They are no trial's effects."""
-    view = View.current
-    changed = [path for _, path, _ in view.changes()]
-    for path in changed:
-        view.settle(path)
-    return any(path.startswith(view.folder) for path in changed)
+def settle() -> None:
+    """The files that were written so far are no trial's effects."""
+    for _, path, _ in View.current.changes():
+        View.current.settle(path)
 
 
 def set_options() -> list[str]:

@@ -8,6 +8,8 @@ from tests.shadow.test_conformance import *  # noqa: F403
 
 WITHOUT = """
 import _socket, os, sys
+import psutil  # Its Linux half needs some of what follows.
+del sys.modules['socket']
 del _socket.AF_UNIX, _socket.socketpair
 import socket
 for name in ("fork", "setsid", "getpgrp", "getsid", "killpg"):

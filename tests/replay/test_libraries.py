@@ -44,9 +44,7 @@ async def test_fitted_models_figures_and_widgets(shared_kernel, tmp_path):
         "slider = ipywidgets.IntSlider(3)",
         "slider.nope",
     )
-    code = (
-        "fitted.predict(X[:1]), norm.rvs(), axes.plot([1])[0].get_lw(), len(figure.axes[0].lines)"
-    )
+    code = "fitted.predict(X[:1]), norm.rvs(), axes.plot([1])[0].get_lw(), len(axes.lines)"
     failure = await fail(shared_kernel, tmp_path, *cells)
     async with open_round(shared_kernel, failure, shadow="replay") as shadows:  # noqa: SIM117
         async with shadows.open() as shadow:

@@ -178,8 +178,9 @@ async def test_slow_code_is_rerun_only_if_the_user_agrees(replay, monkeypatch, a
 async def test_a_statement_of_a_slow_cell_gets_a_short_try(replay, monkeypatch, slow, status):
     monkeypatch.setattr(reruns, "UNASKED_SECONDS", 0.1)
     monkeypatch.setattr(reruns, "TRY_SECONDS", 0.1 if slow == "rows" else 60)
-    work = f"def work(name): time.sleep(0.5 * (name == {slow!r})); return [7]"
-    cells = ("import time", work, "other = work('other')\nrows = (n for n in work('rows'))")
+    work = f"def work(n): time.sleep((n == {slow!r}) * (0.3 if os.getpid() == live else 99))"
+    cells = ("import os, time; live = os.getpid()", work)
+    cells += ("other = work('other')\nrows = (n for n in [work('rows')])",)
     result, shadows = await replay(*cells, "rows.nope", then="next(rows)", consent=False)
     assert (result.status, len(shadows.asked)) == (status, status == "limit")
 
@@ -226,6 +227,16 @@ async def test_tables_inside_duckdb_are_made_again(replay):
     cells = ("import duckdb", "duckdb.sql('create or replace table t as select 4 as x')", "1 / 0")
     result, _ = await replay(*cells, then="duckdb.sql('from t').fetchall()")
     assert result.text == "[(4,)]\n"
+
+
+async def test_a_duckdb_file_is_opened_again_without_repeating_its_inserts(replay):
+    cells = (
+        "import duckdb; db = duckdb.connect('shop.duckdb')",
+        "db.execute('create table t(x int)')",
+    )
+    cells += ("db.execute('insert into t values (1)')", "db.nope")
+    result, shadows = await replay(*cells, then="db.sql('from t').fetchall()")
+    assert (result.text, shadows.info.caveats) == ("[(1,)]\n", ())
 
 
 async def test_polars_and_joblib_work_and_a_query_leaves_no_state(shared_kernel, tmp_path):

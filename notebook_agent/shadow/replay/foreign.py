@@ -76,9 +76,10 @@ class ForeignMaker:
             if result.status != run.status or _BY_CHANCE.search(run.source):
                 self._doubt(run, "Made again, but perhaps not as in the kernel: {}.")
         if self._runs:
-            if await shadow.settle():
+            if await shadow.effects():
                 for run in self._runs:
                     self._doubt(run, "Made by cells that wrote their files a second time: {}.")
+            await shadow.settle()
             await self._load_image(shadow)
         shadow.error = None if self._fresh else self._failure.error
         return shadow

@@ -154,9 +154,9 @@ class JailedKernel:
     async def effects(self) -> tuple[Effect, ...]:
         return await self._host.effects()
 
-    async def settle(self) -> bool:
-        """Whether files in the folder were written so far. They are no trial's effects."""
-        return bool(await self._host.call("restore.settle"))
+    async def settle(self) -> None:
+        """The files that were written so far are no trial's effects."""
+        await self._host.call("restore.settle")
 
     def close(self) -> None:
         self._kernel.close()

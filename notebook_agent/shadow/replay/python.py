@@ -144,7 +144,7 @@ class PythonMaker:
     async def _rerun(self, shadow: ProcessShadow, plan: Plan) -> set[str] | None:
         """The variables that may have come out differently. None if the shadow is spoilt."""
         doubtful = {name for name, recipe in plan.recipes.items() if not recipe.exact}
-        doubtful.update(self._saved["widgets"])  # The mouse changes them, and leaves no history.
+        doubtful.update(self._saved["widgets"])  # The mouse leaves no history.
         await shadow.call("restore.set_options")
         await shadow.call("restore.settle")
         for step in plan.steps:
@@ -159,7 +159,7 @@ class PythonMaker:
             raised = result.error.name if result.error else None
             if result.status == "denied" or raised != step.raised:
                 doubtful |= names
-        if await shadow.call("restore.settle"):  # Files were changed a second time.
+        if await shadow.effects():  # Files were changed a second time.
             doubtful |= set(plan.recipes)
         return doubtful
 
