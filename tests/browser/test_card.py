@@ -74,6 +74,7 @@ async def test_text_stays_text_and_the_preview_is_untrusted_and_fetches_nothing(
     await expect(foot).to_contain_text("shadow, ")
     await expect(foot).to_contain_text("1,234 tokens (1,000 cached)")
     await notebook.unfold()
+    await notebook.unfold("What was sent")
     await notebook.unfold("Request 1 ")
     await notebook.unfold("as JSON")
     shown = notebook.card.locator(".na-code").last

@@ -1,5 +1,6 @@
 """Notebook 7, long notebooks, several at once, and a second browser."""
 
+import re
 from importlib.util import find_spec
 
 import pytest
@@ -11,13 +12,17 @@ TYPO = "amount = 3\nprint(amuont)"
 MENDED = "amount = 3\nprint(amount)"
 
 
-async def test_notebook_7(page, server):
+async def test_notebook_7_in_another_language(page, server):
+    head = {"domain": "notebook_agent", "language": "de", "plural_forms": "nplurals=1; plural=0;"}
+    pack = {"data": {"notebook_agent": {"": head, "Reject": ["Ablehnen"]}}, "message": ""}
+    await page.route(re.compile(r"/api/translations/\w"), lambda route: route.fulfill(json=pack))
     app = Lab(page, server)
     path = app.write(TYPO)
     await app.visit(f"notebooks/{path}")
     notebook = await app.shown(path)
     await notebook.run_all()
     await notebook.fix()
+    await expect(notebook.button("Ablehnen")).to_be_visible()
     await notebook.click("Apply and run", until="Applied")
     assert await notebook.printed(1) == "3\n"
     await app.command("notebook-agent:settings")

@@ -91,6 +91,21 @@ async def test_text_typed_while_the_approval_is_on_its_way_is_kept(lab):
     assert (await notebook.sources())[1] == "# mine\n" + MENDED
 
 
+async def test_an_approval_whose_reply_is_lost_can_be_taken_back(lab):
+    notebook = await lab.failing(*CELLS)
+    await notebook.fix()
+
+    async def lose_the_reply(route):
+        await route.fetch()
+        await route.abort()
+
+    await lab.page.route(re.compile("/approve"), lose_the_reply, times=1)
+    await notebook.click("Apply and run", until="Unfinished")
+    await notebook.click("Undo", until="Undone")
+    assert await notebook.sources() == list(CELLS)
+    await notebook.click("Check the earlier fix again", until="Verified")
+
+
 async def test_a_fix_survives_moving_deleting_renaming_and_a_restart(lab):
     notebook = await lab.failing(*CELLS, "pass")
     await notebook.fix()
@@ -110,6 +125,10 @@ async def test_a_fix_survives_moving_deleting_renaming_and_a_restart(lab):
     assert (await notebook.sources())[2] == CELLS[1]
     await notebook.click("Apply and run", until="Applied")
     assert await notebook.printed(3) == "[1, 2]\n"
+
+    await notebook.panel.evaluate("panel => panel.sessionContext.shutdown()")
+    await notebook.click("Undo")
+    await expect(notebook.node.locator(".cm-content").nth(2)).to_contain_text("vaules")
 
 
 async def test_a_fix_survives_a_lost_connection_and_reloads(lab, endpoint):

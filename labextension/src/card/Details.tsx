@@ -74,14 +74,13 @@ function Requests({ sent }: { sent: readonly Sent[] }) {
     return <p className="na-muted">{trans.__('Nothing was sent to a model.')}</p>;
   }
   return (
-    <div>
-      <strong>{trans.__('What was sent')}</strong>
+    <Fold summary={<strong>{trans.__('What was sent to the model')}</strong>}>
       {sent.map(({ model, base_url, request }, n) => (
         <Fold key={n} summary={trans.__('Request %1 to %2 at %3', n + 1, model, base_url)}>
           <Request request={request} />
         </Fold>
       ))}
-    </div>
+    </Fold>
   );
 }
 

@@ -73,7 +73,7 @@ export function Concerns({ concerns }: { concerns: readonly Concern[] }) {
 export function Obstacle({ proposal: { why, needs, verdict } }: { proposal: Proposal }) {
   const { fix } = useCard();
   const moreTime = needs === 'time' && !fix.settings.view?.locked.includes('trial_seconds');
-  const refused = needs === 'consent' && fix.draft && fix.feed?.story.refused;
+  const refused = verdict === 'unverified' && !moreTime && fix.feed?.story.refused;
   if (!why && needs !== 'network' && !moreTime) {
     return null;
   }
@@ -110,9 +110,14 @@ export function NextErrors({ proposal }: { proposal: Proposal }) {
       <Around text={trans.__('Further down, %1 has an error of its own:', HERE)}>
         <CellLink id={id} />
       </Around>{' '}
-      <code>{`${name}: ${message.split('\n')[0]?.slice(0, 200)}`}</code>
+      <code title={message}>{`${name}: ${gist(message)}`}</code>
     </Note>
   ));
+}
+
+function gist(message: string): string {
+  const [sentence = ''] = message.split(/\n|\. /);
+  return sentence.length > 80 ? `${sentence.slice(0, 80)}…` : sentence;
 }
 
 function Effects({ draft }: { draft: Draft }) {

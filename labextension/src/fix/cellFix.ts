@@ -206,20 +206,22 @@ export class CellFix {
       if (!feed || !patch) {
         return;
       }
+      let lost = false;
       try {
         if (this.state === 'approved') {
           await feed.act('applied', {});
         }
         await feed.act('undo', {});
       } catch (error) {
-        if (!feed.gone) {
+        lost = !!feed.gone || !this.sameKernel;
+        if (!lost) {
           throw error;
         }
       }
       this.keptCells = (this.application ?? new Application(this.panel, patch)).undo();
-      if (feed.gone) {
-        const lost = trans.__('The cells are back, but variables and files could not be put back.');
-        const notice = [lost, ...this.keptCells].join(' ');
+      if (lost) {
+        const part = trans.__('The cells are back, but variables and files could not be put back.');
+        const notice = [part, ...this.keptCells].join(' ');
         this.close();
         this.notice = notice;
       }
@@ -243,9 +245,13 @@ export class CellFix {
     this.feed?.dispose();
   }
 
+  private get sameKernel(): boolean {
+    return this.panel.sessionContext.session?.kernel?.id === this.feed?.kernelId;
+  }
+
   /** The cells as they stand, for the kernel that this fix was tried on and no other. */
   private cells(): Cell[] {
-    if (this.panel.sessionContext.session?.kernel?.id !== this.feed?.kernelId) {
+    if (!this.sameKernel) {
       throw new Error(
         trans.__('This fix was made for a kernel that is gone. Close it, and run the cell again.'),
       );
