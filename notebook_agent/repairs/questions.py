@@ -14,6 +14,18 @@ from .tables import labels_of
 # An error's name and message, what it means, and what to ask.
 _IN_THE_DATA = (
     (
+        "TypeError",
+        r"missing \d+ required",
+        "A function was called without a value that it needs.",
+        "What should it be given?",
+    ),
+    (
+        "ValueError",
+        "Bin labels must be one fewer",
+        "The bins' edges and their labels do not pair up: there must be one more edge than labels.",
+        "Which edge is missing?",
+    ),
+    (
         "MergeError",
         "not unique|not a .* merge",
         "The merge's own check found keys that occur more than once.",
@@ -51,7 +63,8 @@ _IN_THE_DATA = (
     ),
     (
         "ValueError",
-        "Length of values|Length mismatch|same "
+        "could not be broadcast together with shapes .\\d+,. .\\d+,.|Length of "
+        "values|Length mismatch|same "
         "length|inconsistent "
         "numbers|is "
         "(?:shorter|longer) than|same first dimension|same size",

@@ -218,6 +218,16 @@ async def function_of_one_number(scene: Scene) -> Findings:
                 yield Suggestion(cause, imported, *changes)
 
 
+@repair("ValueError", r"Unknown format code 'd' for object of type 'float'")
+async def float_formatted_as_an_integer(scene: Scene) -> Findings:
+    """a float given an integer's format"""
+    statement = scene.source.statement(scene.node) if scene.node else None
+    start, end = scene.source.span(statement) if statement else (0, 0)
+    found = re.compile(r":[<>^+]?\d*,?(d)\}").finditer(scene.source.text, start, end)
+    if changes := [Change(*each.span(1), ".0f") for each in found]:
+        yield Suggestion("The format `d` takes only integers, and `.0f` rounds a float.", *changes)
+
+
 @repair("TypeError", r"for \^|bitwise_xor|'r?xor", order=45)
 async def caret_for_power(scene: Scene) -> Findings:
     """`^` used for a power"""

@@ -122,13 +122,15 @@ async def string_used_as_a_number(scene: Scene) -> Findings:
         case ast.Compare(left=left, comparators=others):
             operands = [left, *others]
         case ast.Call(args=operands):
-            pass
+            operands = [getattr(each, "elt", each) for each in operands]
         case ast.Subscript(slice=key):
             operands = [key]
         case _:
             return
     for operand in operands:
         value, texts = await scene.describe(operand), await texts_of(scene, operand)
+        if isinstance(source.parent(operand), ast.GeneratorExp | ast.ListComp):
+            value, texts = await scene.describe("''"), await every_value(scene, operand)
         reading = numerals.read(texts.values) if texts else None
         if not texts or not reading or reading.unreadable or reading.blanks:
             continue

@@ -60,9 +60,15 @@ async def suspects(scene: Scene) -> list[Suspect]:
 
 def _is_computed(step: Step, label: str) -> bool:
     """Arithmetic on text gives text: `"5" * 2` is `"55"`. The fault is in its inputs."""
+    return _sets(step, label) and isinstance(step.value, ast.BinOp)
+
+
+def _sets(step: Step, label: str) -> bool:
+    """Whether a statement that changes a table could be the one that gives it this column."""
     targets = getattr(step.statement, "targets", ())
-    sets = any(string(getattr(target, "slice", None)) == label for target in targets)
-    return sets and isinstance(step.value, ast.BinOp)
+    named = any(label in map(string, ast.walk(target)) for target in targets)
+    renames = any(getattr(target, "attr", "") == "columns" for target in targets)
+    return named or renames or bool(step.calls("rename", "insert", "reset_index"))
 
 
 def _place(scene: Scene, table: str, label: str) -> Step | None:
@@ -77,9 +83,7 @@ def _place(scene: Scene, table: str, label: str) -> Step | None:
             found = step
             if table not in step.reads or uses or step.calls("merge", "melt", "concat", "join"):
                 break
-        elif as_text or (
-            table in step.changes and (uses or "columns" in ast.unparse(step.statement))
-        ):
+        elif as_text or (table in step.changes and _sets(step, label)):
             found = step
             break
     if found is None or isinstance(found.statement, ast.For | ast.While | ast.If | ast.With):

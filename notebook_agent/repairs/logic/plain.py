@@ -8,7 +8,7 @@ import re
 from ...analysis.source import Change
 from ..document import Document
 from ..findings import Ask, Findings, Suggestion
-from ..nodes import callee, receiver, shown, suffix, wrap
+from ..nodes import callee, literal, receiver, shown, suffix, wrap
 from ..origins import calls_behind, definition, feeding, made
 from ..plugin import repair
 from ..scene import Scene
@@ -282,3 +282,28 @@ async def formatting_outside_print(scene: Scene) -> Findings:
                 Change(close - 1, close, ""),
                 Change(end, end, ")"),
             )
+
+
+@repair("TypeError", r"between instances of 'dict' and 'dict'|for \+: 'int' and 'str'")
+async def dictionary_where_values_are_needed(scene: Scene) -> Findings:
+    """records sorted with no key, or a dictionary's keys added up"""
+    call, source = scene.call, scene.source
+    items = (call.args[0] if call.args else receiver(call)) if call else None
+    if not call or not items:
+        return
+    if callee(call) == "sum" and (await scene.describe(items)).is_a("dict"):
+        yield Suggestion("`sum` of a dictionary adds its keys.", suffix(source, items, ".values()"))
+    elif callee(call) in ("sorted", "sort", "max", "min") and "dict" in scene.error.message:
+        code = f"{{k: isinstance(v, (int, float)) for k, v in list({source.of(items)})[0].items()}}"
+        fields = await scene.evaluate(code) or {}
+        cause = "Dictionaries have no order of their own, so a `key` must say what to go by."
+        keys = {name: f"lambda item: item[{literal(name)}]" for name in fields}
+        choices = {
+            n: Suggestion(cause, source.set_keyword(call, "key", k), label=n)
+            for n, k in keys.items()
+        }
+        named = [name for name in fields if re.search(rf"(?i)\bby {re.escape(name)}", scene.prose)]
+        if len(named := named or [name for name in fields if fields[name]]) == 1:
+            choices[named[0]].doubt = f"This goes by {shown(named[0])}, from the smallest up."
+            yield choices[named[0]]
+        yield Ask(cause, "Which field should it go by?", *choices.values())

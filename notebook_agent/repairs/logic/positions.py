@@ -28,6 +28,13 @@ async def position_used_as_label(scene: Scene) -> Findings:
     )
     if not fits or not value.is_a("Series", *["DataFrame"] * by_label):
         return
+    if isinstance(node.slice, ast.Tuple) and isinstance(node.value, ast.Attribute):
+        column = ast.unparse(node.slice.elts[-1])
+        if await scene.evaluate(f"type({column}) is int and {column} not in {text}.columns"):
+            cause = "`.loc` takes a column's name, and `.iloc` its position."
+            doubt = f"{shown(key)} is now a position too."
+            yield Suggestion(cause, source.rename(node.value, "iloc"), doubt=doubt)
+            return
     # A number may also be a label that happens to be absent: a class, an hour, a rating.
     counted = any(step.calls("value_counts", "groupby") for step in feeding(scene, table))
     named = await scene.evaluate(

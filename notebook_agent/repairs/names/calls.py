@@ -7,7 +7,7 @@ import re
 
 from ...analysis.source import Change
 from ..findings import Findings, Suggestion
-from ..nodes import callee, receiver, shown, suffix
+from ..nodes import argument, callee, receiver, shown, string, suffix
 from ..origins import feeding, made
 from ..plugin import repair
 from ..scene import Scene
@@ -105,7 +105,7 @@ async def method_without_self(scene: Scene) -> Findings:
                     yield Suggestion(f"The method {shown(method.name)} lacks `self`.", edit)
 
 
-@repair("TypeError|ValueError|AxisError", order=58)
+@repair("TypeError|ValueError|AxisError", order=25)
 async def arguments_not_in_a_list(scene: Scene) -> Findings:
     """several arguments where one list of them is expected"""
     call, source = scene.call, scene.source
@@ -166,3 +166,17 @@ async def misspelt_option(scene: Scene) -> Findings:
             cause = f"{shown(typed)} is not one of the choices, but {shown(found.names[0])} is."
             doubt = "" if found.sure else f"{shown(found.names[0])} is only the closest choice."
             yield Suggestion(cause, scene.source.replace(node, text), doubt=doubt)
+
+
+@repair("TypeError", r"Series.sort_values\(\)", order=25)
+async def column_sorted_by_name(scene: Scene) -> Findings:
+    """a single column sorted by a column's name"""
+    call = scene.call
+    if call and (key := argument(call, "by", 0)) and string(key) and (column := receiver(call)):
+        word = key if call.args else scene.source.parent(key)
+        is_own = await scene.evaluate(
+            f"({ast.unparse(column)}).name in (key, None)", key=string(key)
+        )
+        if is_own and isinstance(word, ast.expr | ast.keyword):
+            cause = f"{shown(column)} is a single column, so it is sorted without naming one."
+            yield Suggestion(cause, scene.source.remove_argument(call, word))

@@ -51,7 +51,7 @@ async def figure_and_axes(scene: Scene) -> Findings:
 
 @repair(
     "AttributeError|IndexError|TypeError",
-    r"ndarray' object|too many indices|'Axes\w*' object",
+    r"ndarray' object|too many indices|out of bounds for axis|'Axes\w*' object",
     order=45,
 )
 async def grid_of_axes(scene: Scene) -> Findings:

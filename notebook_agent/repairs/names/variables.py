@@ -142,6 +142,15 @@ async def another_variable_fits(scene: Scene) -> Findings:
             test = f"hasattr(v, {attribute!r}) and not callable(v) and type(v).__name__ != 'module'"
         case _:
             test = ""
+    if function := function_around(scene):
+        used = {node.id for node in scene.source.walk(ast.Name, function)}
+        spare = [each.arg for each in function.args.args if each.arg not in {*used, "self"}]
+        if len(spare) == 1 and not scene.call:
+            cause = (
+                f"{shown(function.name)} uses {shown(name)}, and never its parameter "
+                f"{shown(spare[0])}."
+            )
+            yield _instead(scene, spare[0], cause, "This takes the two to be the same thing.")
     fits = [n for n in names[:300] if test and await scene.evaluate(f"v = {n}\n{test}")]
     fits = fits if test else related(name, names)
     cause = f"No cell defines {shown(name)}."

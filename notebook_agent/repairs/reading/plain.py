@@ -6,10 +6,11 @@ import ast
 
 from ...analysis.source import Change
 from ..findings import Findings, Suggestion
-from ..nodes import callee, shown
+from ..nodes import argument, callee, literal, receiver, shown, string
 from ..origins import calls_behind, library
 from ..plugin import repair
 from ..scene import Scene
+from ..spelling import near, respell
 from .layout import layout_of
 from .sample import SEPARATOR_NAMES, sample_of, with_options
 
@@ -106,3 +107,75 @@ async def json_read_wrongly(scene: Scene) -> Findings:
         yield Suggestion(
             "The text is written as Python, not as JSON.", imported, source.replace(call, new)
         )
+
+
+@repair("KeyError|IndexError|ValueError", order=32)
+async def csv_module_with_wrong_separator(scene: Scene) -> Findings:
+    """the separator given to the `csv` module"""
+    readers = calls_behind(scene, None, "DictReader", "reader")
+    for (step, reader), (_, opened) in zip(
+        readers, calls_behind(scene, None, "open"), strict=False
+    ):
+        sample = await sample_of(scene, opened)
+        layout = layout_of(sample.text) if sample else None
+        if not sample or not layout or argument(reader, "delimiter"):
+            continue
+        if layout.separator in ";|\t":
+            options: dict[str, object] = {"delimiter": layout.separator}
+            cause = (
+                f"{shown(sample.path)} has {SEPARATOR_NAMES[layout.separator]} between its fields."
+            )
+        elif layout.is_padded:
+            options = {"skipinitialspace": True}
+            cause = f"{shown(sample.path)} has a space after each comma."
+        else:
+            continue
+        yield Suggestion(cause, step.document.change(*with_options(step.document, reader, options)))
+
+
+@repair(
+    "ValueError", r"Usecols do not match|provided to 'parse_dates'|Index \w+ invalid|not in list"
+)
+async def misspelt_column_in_a_reader(scene: Scene) -> Findings:
+    """a misspelt column in a reader's options"""
+    call, source = scene.call, scene.source
+    sample = await sample_of(scene, call) if call else None
+    layout = layout_of(sample.text) if sample else None
+    for node in source.walk(ast.Constant, call) if layout else ():
+        name = string(node)
+        if layout and name and name in scene.error.message and name not in layout.header:
+            same = [each for each in source.walk(ast.Constant) if each.value == name]
+
+            def edit(
+                meant: str, cause: str, doubt: str, same: list[ast.Constant] = same
+            ) -> Suggestion:
+                return Suggestion(
+                    cause, *(source.replace(n, literal(meant)) for n in same), doubt=doubt
+                )
+
+            for finding in respell("column", name, near(name, layout.header), edit):
+                yield finding
+
+
+@repair("ValueError|KeyError", order=43)
+async def records_under_a_key(scene: Scene) -> Findings:
+    """JSON whose records are under one of its keys"""
+    for step, call in calls_behind(scene, None, "read_json", "DataFrame"):
+        document = step.document
+        if len(call.args) != 1 or call.keywords or not (pandas := receiver(call)):
+            continue
+        data, imports = document.operand(call.args[0]), []
+        if callee(call) == "read_json":
+            data = f"json.loads(Path({data}).read_bytes())"
+            imports = [
+                document.add_import("import json"),
+                document.add_import("from pathlib import Path"),
+            ]
+        code = f"import json\nfrom pathlib import Path\nfound = {data}\n"
+        code += (
+            "[k for k, v in found.items() if isinstance(v, list) and v and isinstance(v[0], dict)]"
+        )
+        if len(keys := await scene.evaluate(code) or []) == 1:
+            text = f"{document.of(pandas)}.json_normalize({data}[{literal(keys[0])}])"
+            cause = f"The records are under {shown(keys[0])}, not at the top of the JSON."
+            yield Suggestion(cause, document.change(*imports, document.replace(call, text)))

@@ -117,7 +117,7 @@ async def read_with_wrong_options(scene: Scene) -> Findings:
             reasons.append(f"is encoded as {sample.encoding}")
             doubts += [sample.doubt] * bool(sample.doubt)
         if options:
-            cause = f"{shown(sample.path or 'The text')} {', and '.join(reasons)}."
+            cause = f"{shown(sample.path or 'The text')} {'; it '.join(reasons)}."
             edit = step.document.change(*with_options(step.document, call, options))
             yield Suggestion(cause, edit, doubt=" ".join(doubts))
 

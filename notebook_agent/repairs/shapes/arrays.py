@@ -198,3 +198,21 @@ async def single_row_read_as_flat(scene: Scene) -> Findings:
             "With one row or column, the reader gives a flat array.",
             document.change(document.set_keyword(origin, "ndmin", "2")),
         )
+
+
+@repair("ValueError", "Bin labels must be one fewer")
+async def last_bin_has_no_edge(scene: Scene) -> Findings:
+    """as many labels as edges in `cut`"""
+    call = scene.call
+    bins, labels = (argument(call, "bins", 1), argument(call, "labels")) if call else (None, None)
+    if not call or not bins or not labels:
+        return
+    edges, values = ast.unparse(bins), scene.source.operand(call.args[0])
+    test = f"len({edges}) == len({ast.unparse(labels)}) and {values}.max() > {edges}[-1]"
+    document, written = made(scene, bins)
+    if isinstance(written, ast.List) and await scene.evaluate(test):
+        edit = document.change(wrap(document, written.elts[-1], "", ', float("inf")')[1])
+        doubt = "The last bin now has no upper end."
+        yield Suggestion(
+            "The last label has no bin, and some values lie above the last edge.", edit, doubt=doubt
+        )

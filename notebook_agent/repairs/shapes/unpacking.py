@@ -108,7 +108,10 @@ async def unpacking_the_wrong_thing(scene: Scene) -> Findings:
         case ast.Assign(targets=[ast.Tuple(elts=names) as target], value=value):
             result = await scene.describe(value)
             size = await scene.evaluate(f"len({ast.unparse(value)})") or 0
-            if result.is_a("ndarray") and result.shape and result.shape[1:] == (len(names),):
+            if callee(value) in ("apply", "map") and result.is_a("Series"):
+                cause = "`apply` gives a tuple for each row, and the names need one column each."
+                yield Suggestion(cause, *wrap(source, value, "zip(*"))
+            elif result.is_a("ndarray") and result.shape and result.shape[1:] == (len(names),):
                 yield Suggestion(
                     "An array unpacks by rows, and columns were meant.", suffix(source, value, ".T")
                 )

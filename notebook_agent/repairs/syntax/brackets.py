@@ -126,7 +126,7 @@ async def unpaired_bracket(scene: Scene) -> Findings:
         found.sort(key=options.index)
     line = source.text.count("\n", 0, (found or options or [Change(0, 0, "")])[0].start) + 1
     cause = f"The brackets on line {line} do not pair up."
-    if len(found) > 1:
+    if len(given := found) > 1:
         try:
             results = [
                 await _result(scene, Source(source.edited(change)), line) for change in found
@@ -139,7 +139,8 @@ async def unpaired_bracket(scene: Scene) -> Findings:
             )[::-1]
             or found
         )
-        found.sort(key=options.index)
+        spoilt = [c for r, c in zip(results, given, strict=False) if re.search(r"\bnan\b", r or "")]
+        found.sort(key=lambda change: (change in spoilt, options.index(change)))
     if found:
         other = Source(source.edited(found[-1])).line(line).strip()
         doubt = f"The bracket could also go elsewhere, with another result: `{other}`." * (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from itertools import pairwise
 
 from ...analysis.source import Change, Source
 from ..findings import Findings, Suggestion
@@ -173,3 +174,14 @@ def _missing_block(source: Source, head: int, first: int) -> list[Suggestion]:
     changes = _shifted(source, range(first, end), depth + 4 - indent_of(source.line(first)))
     doubt = f"The block is taken to end on line {last}." if following else ""
     return [Suggestion(f"The block that line {head} opens is not indented.", *changes, doubt=doubt)]
+
+
+@repair(ERRORS, r"'return' outside function", order=26)
+async def return_outside_its_function(scene: Scene) -> Findings:
+    """a `return` that has slipped out of its function"""
+    source = scene.source
+    for function, statement in pairwise(source.tree.body if source.tree else ()):
+        if isinstance(function, ast.FunctionDef) and isinstance(statement, ast.Return):
+            lines = range(statement.lineno, (statement.end_lineno or statement.lineno) + 1)
+            changes = _shifted(source, lines, function.body[0].col_offset)
+            yield Suggestion(f"The `return` is not indented under `{function.name}`.", *changes)

@@ -14,6 +14,7 @@ from .text import ERRORS, code_only, error_line, gets_further, substituted
 
 _KEYWORDS = "|".join(keyword.kwlist)
 _BLOCK = "if|elif|else|for|while|def|class|try|except|finally|with"
+_DECLARING = ("let", "var", "const", "int", "float", "print")
 _VALUE = r"""(?:[\w.]+|"_*"|'_*')"""
 
 # A pattern in the code of the failing line, what takes its place, the cause, and any doubt.
@@ -177,3 +178,14 @@ async def positional_after_keyword(scene: Scene) -> Findings:
                 f"{shown(value)} now goes to the first free parameter, which may not be its own."
             )
             yield Suggestion("Plain arguments must come before named ones.", change, doubt=doubt)
+
+
+@repair(ERRORS, order=34)
+async def name_with_spaces(scene: Scene) -> Findings:
+    """a variable with a space or a hyphen in its name"""
+    source, (_, start, end) = scene.source, error_line(scene.source)
+    found = re.match(r"\s*([^\W\d]\w*(?:[ -]\w+)+) *=(?!=)", source.text[start:end])
+    parts = re.split("[ -]", found[1]) if found and source.error else []
+    if found and parts and not any(keyword.iskeyword(p) or p in _DECLARING for p in parts):
+        changes = substituted(source.text, rf"\b{found[1]}\b", "_".join(parts))
+        yield Suggestion("A name cannot have spaces or hyphens in it.", *changes)

@@ -1,0 +1,54 @@
+"""Columns that say yes and no, or give durations, where numbers are needed."""
+
+from __future__ import annotations
+
+import re
+
+from ..findings import Findings, Suggestion
+from ..nodes import after, literal, shown
+from ..origins import library
+from ..plugin import repair
+from ..scene import Scene
+from . import numerals
+from .numbers import ABOUT_TEXT, CONVERSION
+from .suspects import is_handled_as_text_later, suspects
+
+_ANSWERS = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
+_ERRORS = "TypeError|ValueError|DataError|Arrow\\w+"
+_MESSAGES = f"{ABOUT_TEXT}|{CONVERSION}"
+
+
+@repair(_ERRORS, _MESSAGES, order=45)
+async def header_repeated_in_the_data(scene: Scene) -> Findings:
+    """a header that is repeated among the rows"""
+    for suspect in await suspects(scene):
+        values, table, document = suspect.texts.values, suspect.table, suspect.step.document
+        reading = numerals.read(values)
+        if reading and reading.unreadable == [suspect.label]:
+            code = f"{table} = {table}[{suspect.code} != {literal(suspect.label)}].copy()"
+            edit = document.change(after(document, suspect.step.statement, code))
+            yield Suggestion(
+                "The header is repeated among the rows, which made the numbers text.", edit
+            )
+
+
+@repair(_ERRORS, _MESSAGES, order=57)
+async def answers_or_durations(scene: Scene) -> Findings:
+    """yes and no, or durations, used as numbers"""
+    for suspect in await suspects(scene):
+        values, label = suspect.texts.values, shown(suspect.label)
+        if is_handled_as_text_later(scene, suspect):
+            continue
+        if all(text.strip().lower() in _ANSWERS for text in values):
+            answers = {text: _ANSWERS[text.strip().lower()] for text in values}
+            edit = suspect.set_to(f"{suspect.code}.map({literal(answers)})")
+            yield Suggestion(f"{label} holds yes and no as words, which count as 1 and 0.", edit)
+        elif all(re.fullmatch(r"\d+:[0-5]\d(?:\.\d+)?", text) for text in values):
+            hours = re.search(r"(?i)hours and minutes|h+:mm(?!:)", scene.prose)
+            pandas, imported = library(scene, "pandas", suspect.step.document)
+            text = f'{suspect.code} + ":00"' if hours else f'"0:" + {suspect.code}'
+            code = f"{pandas}.to_timedelta({text}).dt.total_seconds(){' / 60' * bool(hours)}"
+            large, small = ("hours", "minutes") if hours else ("minutes", "seconds")
+            doubt = f"{shown(values[0])} is taken as {large} and {small}, and becomes {small}."
+            cause = f"{label} holds durations as text."
+            yield Suggestion(cause, imported, suspect.set_to(code), doubt=doubt)
