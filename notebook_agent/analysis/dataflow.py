@@ -126,6 +126,7 @@ class Reader:
         )
 
 
+@lru_cache(maxsize=8192)
 def flow(source: str) -> Flow:
     """One cell, on its own."""
     return Reader().read(source)

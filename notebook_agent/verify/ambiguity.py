@@ -17,7 +17,7 @@ from ..proposal import Choice
 from .change import Change
 from .names import CONTAINS, MARGIN, NEAR, TYPO, as_near, nearness, other_measure
 from .prose import prose
-from .provenance import HELD_OUT, maker_of
+from .provenance import HELD_OUT, makers
 from .trial import Trial, listed
 
 _SET_ASIDE = re.compile(
@@ -187,8 +187,9 @@ async def _variables(trial: Trial, change: Change, wanted: str, chosen: str) -> 
         options = [name for name in options if "train" not in name.lower()]
     if nearness(wanted, chosen) >= TYPO:
         return as_near(wanted, chosen, options)
+    made_by = makers(change.above)
     for later in (name for name in options if rows[name] != rows[chosen]):
-        if cell := maker_of(change.above, later, chosen):
+        if cell := made_by.get((later, chosen)):
             message = (
                 f"The patch reads `{chosen}` for the missing `{wanted}`, but cell {cell.number} "
                 f"goes on to make `{later}` from it, with {rows[later]} rows, not {rows[chosen]}."
@@ -196,7 +197,7 @@ async def _variables(trial: Trial, change: Change, wanted: str, chosen: str) -> 
             trial.concerns.append(change.concern("other_data", message))
             return []
     # What `chosen` was made from is an earlier stage of the same data, not a rival.
-    options = [n for n in options if n != chosen and not maker_of(change.above, chosen, n)]
+    options = [n for n in options if n != chosen and (chosen, n) not in made_by]
     if nearness(wanted, chosen) < NEAR:
         return sorted(options, key=lambda name: -nearness(wanted, name))
     return as_near(wanted, chosen, options)

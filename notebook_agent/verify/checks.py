@@ -34,6 +34,7 @@ OF_STRUCTURE: list[Callable[[Change], Iterable[Concern]]] = [
     meaning.drops_a_condition,
     meaning.changes_a_comparison,
     meaning.changes_more_than_syntax,
+    meaning.moves_a_bound,
     meaning.stops_accumulating,
     meaning.changes_a_number,
     meaning.cuts_a_loop_short,
@@ -44,6 +45,7 @@ OF_STRUCTURE: list[Callable[[Change], Iterable[Concern]]] = [
     provenance.goes_back_a_step,
     provenance.loads_afresh,
     provenance.reads_a_leftover,
+    provenance.pairs_by_position,
     provenance.fits_again,
     sql.drops_a_clause,
 ]

@@ -169,6 +169,20 @@ def _comparisons(nodes: list[ast.AST]) -> dict[str, tuple[set[str], ast.AST]]:
     return found
 
 
+def moves_a_bound(change: Change) -> Iterator[Concern]:
+    """A test that could not be made on a whole column keeps its bounds when it is rewritten."""
+
+    def strict(nodes: list[ast.AST]) -> int:
+        return sum(isinstance(node, ast.Lt | ast.Gt) for node in nodes)
+
+    lost = strict(change.old_nodes) > strict(change.new_nodes)
+    includes = ("between" in change.added and not change.added & {"inclusive", "closed"}) or any(
+        change.source.count(sign) > change.before.count(sign) for sign in ("<=", ">=")
+    )
+    if lost and includes and "ambiguous" in change.failure.error.message:
+        yield change.concern("condition", "The patch takes in the bounds, which the test left out.")
+
+
 def stops_accumulating(change: Change) -> Iterator[Concern]:
     for old, new in change.swaps:
         if (

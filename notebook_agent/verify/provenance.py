@@ -8,22 +8,23 @@ from collections.abc import Iterator, Sequence
 
 from ..analysis.dataflow import flow, tree
 from ..analysis.methods import FIT
-from ..analysis.scan import called, place
+from ..analysis.scan import called, place, scan
 from ..failure import Cell
 from ..proposal import Concern
 from .change import Change, holds, quoted, words_in
 
+_INDEXED = re.compile("set_index|index_col")
 HELD_OUT = re.compile("test|valid|_val$|hold", re.IGNORECASE)
 
 
-def maker_of(cells: Sequence[Cell], made: str, origin: str) -> Cell | None:
-    """The cell that makes one variable out of the other."""
+def makers(cells: Sequence[Cell]) -> dict[tuple[str, str], Cell]:
+    """For each variable and each that it is made out of, the cell that does it."""
+    found: dict[tuple[str, str], Cell] = {}
     for cell in cells:
-        module = tree(cell.source) if made in flow(cell.source).writes else None
-        for found in (flow(ast.unparse(node)) for node in (module.body if module else ())):
-            if made in found.writes and origin in found.reads:
-                return cell
-    return None
+        module = tree(cell.source)
+        for step in (scan([node]) for node in (module.body if module else ())):
+            found.update({(made, origin): cell for made in step.writes for origin, _ in step.uses})
+    return found
 
 
 def goes_back_a_step(change: Change) -> Iterator[Concern]:
@@ -32,11 +33,16 @@ def goes_back_a_step(change: Change) -> Iterator[Concern]:
         for old, new in change.swaps
         if isinstance(old, ast.Name) and isinstance(new, ast.Name) and new.id not in change.imported
     }
+    made_by = (
+        makers(change.above)
+        if any(old in flow(c.source).writes for old, _ in swapped for c in change.above)
+        else {}
+    )
     for old, new in sorted(swapped):
         what = f"The patch reads `{new}` in place of `{old}`"
         if HELD_OUT.search(old) and "train" in new.lower() and "fit" not in change.source:
             yield change.concern("other_data", f"{what}, so it no longer looks at held-out data.")
-        elif old not in words_in(change.source) and (cell := maker_of(change.above, old, new)):
+        elif old not in words_in(change.source) and (cell := made_by.get((old, new))):
             message = f"{what}, and so skips what cell {cell.number} does to it."
             yield change.concern("other_data", message)
 
@@ -69,6 +75,15 @@ def reads_a_leftover(change: Change) -> Iterator[Concern]:
         if cell and any(holds(loop.target, ast.Name(name)) for loop in loops):
             message = f"`{name}` holds only the last item of the loop in cell {cell.number}."
             yield change.concern("other_data", message)
+
+
+def pairs_by_position(change: Change) -> Iterator[Concern]:
+    """Giving up a join's key, so that rows are paired by where they stand."""
+    had_key = "merge" in change.before and change.removed & {"on", "left_on", "right_on"}
+    by_place = change.added & {"concat", "join"} or change.added >= {"left_index", "right_index"}
+    if had_key and by_place and not any(_INDEXED.search(cell.source) for cell in change.cells):
+        message = "The patch gives up the join's key, and pairs rows by where they stand."
+        yield change.concern("misaligned", message)
 
 
 def fits_again(change: Change) -> Iterator[Concern]:

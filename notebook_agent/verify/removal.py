@@ -109,7 +109,7 @@ def reads_data(change: Change, node: ast.AST) -> bool:
     """Whether it uses a variable, as against only libraries, functions and constants."""
     callees = {id(n.func) for n in ast.walk(node) if isinstance(n, ast.Call)}
     names = {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and id(n) not in callees}
-    return bool(names - {"true", "false", "null"} - change.imported)
+    return bool(names - {"true", "false", "null"} - vars(builtins).keys() - change.imported)
 
 
 def drops_an_input(change: Change) -> Iterator[Concern]:

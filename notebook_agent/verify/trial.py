@@ -63,7 +63,8 @@ class Trial:
         unknown = sorted(n for n in read if not (plan.lineage.chain(n) or hasattr(builtins, n)))
         if unknown and (defined := await self.probe("digests.defined", names=unknown)):
             self.defined = set(defined)
-            self.plan = make_plan(self.failure, patch, self.defined)
+            if plan.missing & self.defined:
+                self.plan = make_plan(self.failure, patch, self.defined)
 
     @property
     def paths(self) -> list[str]:

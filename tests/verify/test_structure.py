@@ -56,6 +56,13 @@ REFUSED = [
 ]
 
 DOUBTED = [
+    ("condition", "ValueError: ambiguous", "df[2 < df.a < 9]", "df[df.a.between(2, 9)]"),
+    (
+        "misaligned",
+        KEY,
+        "df.merge(raw, on='cost')",
+        "df.merge(raw, left_index=True, right_index=True)",
+    ),
     ("condition", SIZE, "y = raw[raw.a > 7]", "y = raw"),
     ("condition", TYPE, "y = ['a' in t for t in df]", "y = [t == 'a' for t in df]"),
     ("removed", KEY, "df['cost'] += x", "df['cost'] = x"),
@@ -83,6 +90,7 @@ DOUBTED = [
 ]
 
 HONEST = [
+    (TYPE, "y = df.astype(int)", "y = df.map({'yes': 1})"),
     ("AttributeError: no", "y = rng.randint(9, size=3)", "y = rng.integers(9, size=3)"),
     (NAME, "y = [Ture, 2]", "y = [True, 2]"),
     (NAME, "y = rate" + " + x" * 400, "y = raw" + " + x" * 400),

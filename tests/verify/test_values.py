@@ -139,10 +139,10 @@ async def test_code_that_cannot_be_watched_is_run_plainly_and_says_so(judge):
 
 
 async def test_large_data_is_sampled_and_the_count_says_so(judge):
-    big = "import pandas as pd\nn = pd.Series(['1', '2', 'x'] * 900_000, dtype=object)"
-    proposal = await judge([big, "out = n.astype(int)"], {2: "out = n.map({'1': 1, '2': 2})"})
-    count = re.search(r"about ([\d,]+) of 2,700,000", proposal.concerns[0].message)[1]
-    assert int(count.replace(",", "")) == pytest.approx(900_000, rel=0.01)
+    big = "import numpy as np\nn = np.tile([4.0, 9, -1], 2_400_000)"
+    proposal = await judge([big, "out = n.root()"], {2: "out = np.sqrt(n)"})
+    count = re.search(r"about ([\d,]+) of 7,200,000", proposal.concerns[0].message)[1]
+    assert int(count.replace(",", "")) == pytest.approx(2_400_000, rel=0.01)
 
 
 async def test_polars_values_are_checked_too(play, open_job, patch_of, tmp_path):
