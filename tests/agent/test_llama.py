@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from notebook_agent import agent
-from notebook_agent.events import Called, Sent
+from notebook_agent.events import Called
 
 pytestmark = [
     pytest.mark.skipif(not os.getenv("NOTEBOOK_AGENT_TEST_LLAMA"), reason="downloads a model"),
@@ -24,7 +24,9 @@ def llama():
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     script = Path(__file__).parents[2] / "scripts" / "llama-server"
-    options = ["--threads", "1", "--n-predict", "150", "--log-disable"]
+    # Left alone, this model can repeat itself for minutes. Token 2 ends a reply.
+    brief = ["--repeat-penalty", "1.15", "--logit-bias", "2+3"]
+    options = ["--threads", "1", "--log-disable", *brief]
     with subprocess.Popen([script, str(port), *options], start_new_session=True) as server:
         try:
             while not is_ready(port):
@@ -52,7 +54,6 @@ async def test_a_tiny_model_ends_cleanly_and_is_verified_only_if_right(llama, pl
     job = await open_job(notebook, failure, mode=mode, model="smollm2", base_url=llama, **limits)
     proposal = await agent.propose(job)
     print(proposal.verdict, proposal.why, job.cost, [e for e in job.events if type(e) is Called])
-    print([e for e in job.events if type(e) is Sent][-1].request["messages"][2:])
     assert job.cost.input_tokens and not job.cost.estimated
     assert proposal.verdict != "none" or proposal.why
     if proposal.verdict == "verified":
