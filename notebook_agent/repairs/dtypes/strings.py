@@ -167,13 +167,13 @@ async def string_used_as_a_number(scene: Scene) -> Findings:
         if (
             isinstance(place, ast.Subscript)
             and value.is_a("str")
-            and (others := _same_field(scene, place))
+            and (uses := _same_field(scene, place))
         ):
             doubt = (
                 doubt
                 or f"The other uses of {shown(place.slice)} are converted too, as they were text."
             )
-            edits += [d.change(d.replace(n, f"{kind}({d.of(n)}{cleaning})")) for d, n in others]
+            edits += [d.change(d.replace(n, f"{kind}({d.of(n)}{cleaning})")) for d, n in uses]
         yield Suggestion(cause, *edits, doubt=doubt)
 
 

@@ -1,0 +1,69 @@
+"""How long the built-in repairs take to propose, and to give up. Prints a Markdown table.
+
+    python eval/repair_speed.py [--repeats 5]
+
+The time is from the click to the proposal, on a table of 100,000 rows, less the cell's own time.
+"""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+from notebook_agent.evaluation.report import markdown_table
+from notebook_agent.failure import Cell
+from notebook_agent.fix import Fix
+from notebook_agent.headless import Notebook, start_kernel
+from notebook_agent.settings import Settings
+
+SETUP = """
+import numpy as np
+import pandas as pd
+
+n = np.arange(100_000)
+df = pd.DataFrame({"shop": n % 7, "amount": n * 0.5, "price": [f"${k:,}" for k in n % 3000]})
+"""
+ERRORS = {
+    "a misspelt column": "df['amuont'].sum()",
+    "a missing import": "Counter('abc')",
+    "a missing colon": "for k in range(3)\n    print(k)",
+    "money as text": "df['price'].astype(float).sum()",
+    "three faults": "if True\n    math.floor(df['Amount'].sum())",
+    "an unknown attribute": "df.nothing_like_it()",
+    "an operation with no meaning": "df['amount'] + {'a'}",
+    "a column that is not there": "df['weather']",
+}
+
+
+async def measure(repeats: int) -> list[list[str]]:
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        async with start_kernel(Path(folder)) as kernel:
+            await kernel.execute(SETUP, cell_id="setup")
+            before = kernel.history.executions
+            for name, source in ERRORS.items():
+                kernel.history.forget(run for run in kernel.history.executions if run not in before)
+                cells = Cell("setup", 1, SETUP), Cell("failing", 2, source)
+                notebook = Notebook(cells, kernel, Path(folder))
+                own, times = (await notebook.run("failing")).seconds, []
+                for _ in range(repeats):
+                    fix = Fix(kernel, notebook.failure("failing"), Settings(tracing=False))
+                    started = time.perf_counter()
+                    fix.start()
+                    proposal = await fix.finished()
+                    times.append(1000 * max(time.perf_counter() - started - own, 0))
+                    await fix.close()
+                verdict = proposal.verdict if proposal else "failed"
+                rows.append([name, verdict, f"{times[0]:.0f}", f"{statistics.median(times):.0f}"])
+    return rows
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repeats", type=int, default=5)
+    rows = asyncio.run(measure(parser.parse_args().repeats))
+    print(markdown_table(["error", "verdict", "first ms", "median ms"], rows))
