@@ -23,6 +23,7 @@ _SEAL_SECONDS = 10.0
 _AGAIN = "Run the cells that made them again."
 _NOT_PYTHON = f"Undo cannot put back variables in a kernel that is not Python. {_AGAIN}"
 _NOT_TAKEN = f"The kernel's variables could not be saved, so undo cannot put them back. {_AGAIN}"
+_NO_ROOM = f"Memory is short, so the old variables were not kept for undo. {_AGAIN}"
 _GONE = (
     "The saved variables have expired, or a later fix or a restart has replaced them, "
     f"so they were not put back. {_AGAIN}"
@@ -154,6 +155,8 @@ async def take_snapshot(
     snapshot = Snapshot(kernel, patch)
     if patch.runs and failure.language != "python":
         snapshot._without = (_NOT_PYTHON,)
+    elif patch.runs and failure.error.name.endswith("MemoryError"):
+        snapshot._without = (_NO_ROOM,)  # Keeping what the fix frees would defeat it.
     elif patch.runs:
         await snapshot._take(seconds)
     return snapshot

@@ -9,9 +9,11 @@ import psutil
 import pytest
 
 from notebook_agent.errors import KernelUnavailable
+from notebook_agent.headless import start_kernel
 from notebook_agent.live.undo import take_snapshot
 from notebook_agent.patch import Patch, Run
 from notebook_agent.proposal import Effect
+from tests.shadow.test_environments import other_python  # noqa: F401
 
 
 @pytest.fixture
@@ -182,6 +184,14 @@ async def test_with_no_fork_copies_are_kept_up_to_a_cap(applied):
     assert await value(kernel, "[x[0], huge[0]]") == [1, 5]
 
 
+async def test_a_fix_for_lack_of_memory_is_free_to_free_it(play):
+    setup = "import weakref\nclass Big: pass\nbig = Big(); seen = weakref.ref(big)"
+    notebook, failure = await play(setup, "raise MemoryError")
+    snapshot = await take_snapshot(notebook.kernel, failure, Patch(runs=(Run("c2", "del big"),)))
+    assert (await notebook.kernel.execute("del big; seen() is None")).text == "True\n"
+    assert "Memory is short" in (await snapshot.seal(()))[0]
+
+
 async def test_a_snapshot_expires_and_leaves_no_process(applied):
     kernel, snapshot, _ = await applied(BIG, "x += 1", seconds=1.0)
     async with asyncio.timeout(30):
@@ -232,6 +242,18 @@ async def test_random_changes_to_a_tangle_of_containers_are_undone(applied):
         kernel, snapshot, _ = await applied(f"{setup}\n__seen__ = {look}", code)
         await snapshot.restore()
         assert await value(kernel, f"{look} == __seen__"), code
+
+
+async def test_works_on_other_pythons(other_python, play, tmp_path):  # noqa: F811
+    setup = CLASS + "\nrows = [{'n': n} for n in range(20_000)]"
+    code = "x.items.clear(); rows[5]['n'] = new = 0"
+    async with start_kernel(tmp_path, other_python) as kernel:
+        _, failure = await play(setup, "1 / 0", kernel=kernel)
+        snapshot = await take_snapshot(kernel, failure, Patch(runs=(Run(None, code),)))
+        await kernel.execute(code)
+        assert await snapshot.seal(()) == ()
+        assert await snapshot.restore() == (("new", "rows", "x"), ())
+        assert await value(kernel, "[x.items, rows[5]]") == [[1], {"n": 5}]
 
 
 async def test_many_fixes_leave_nothing_behind(play):

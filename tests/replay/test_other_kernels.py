@@ -89,12 +89,13 @@ async def test_a_query_leaves_no_state_and_a_long_run_is_stopped(other):
     name, notebook, failure = other
     bump, show, wait = {
         "ir": ("n <- n + 1; cat(n)", "cat(n)", "Sys.sleep(99)"),
-        "bash": ("n=$((n + 1)); echo -n $n", "echo -n $n", "sleep 99"),
+        "bash": ("n=$((n + 1)); echo $n", "echo $n", "sleep 99"),
     }[name]
     before = set(psutil.Process().children(recursive=True))
     async with open_round(notebook.kernel, failure) as shadows, shadows.open() as shadow:
         await shadow.run("n=5")
-        assert [(await shadow.inspect(bump)).text, (await shadow.run(show)).text] == ["6", "5"]
+        assert (await shadow.inspect(bump)).text.strip() == "6"
+        assert (await shadow.run(show)).text.strip() == "5"
         assert (await shadow.run(wait, seconds=0.3)).status == "timeout"
         made = set(psutil.Process().children(recursive=True)) - before
     await eventually(lambda: not any(p.is_running() and p.status() != "zombie" for p in made))
