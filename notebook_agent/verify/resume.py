@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import ast
+import re
 from dataclasses import dataclass
+from itertools import takewhile
 
 from ..analysis.dataflow import Flow, failing_statement, first_line, tree
 from ..analysis.scan import called
 from .lineage import Lineage
 
+_DRAWS = re.compile(
+    r"\b(?:plt|pyplot|pylab|sns|seaborn|ax|axes|axs|fig)[.\[]\w|\.(?:plot|hist|boxplot)\b"
+)
 _SLOW_CALLS = ("fit", "train", "sleep", "cross_val", "sample", "minimize", "optimize", "run")
 
 
@@ -31,6 +36,12 @@ def tail_of(lineage: Lineage, cell_id: str, source: str) -> Tail | None:
         return None
     done = _texts(step.execution.source, old_module)[:index]
     new = _texts(source, module)
+    # A figure is closed when its cell ends, so a drawing that was under way starts again.
+    if any(_DRAWS.search(text) for text in new[index:]):
+        done = list(takewhile(lambda text: not _DRAWS.search(text), done))
+    if not done:
+        return None
+    again, index = old_module.body[len(done) : index + 1], len(done)
     added: list[int] = []
     start = 0
     for text in done:
@@ -44,9 +55,8 @@ def tail_of(lineage: Lineage, cell_id: str, source: str) -> Tail | None:
         return None
     statements = [*(module.body[at] for at in added), *module.body[start:]]
     flow, done_flow = lineage.reader.peek(statements), lineage.reader.peek(old_module.body[:index])
-    failed = old_module.body[index]
-    half_done = lineage.reader.peek([failed]).changes & step.flow.changes
-    if hasattr(failed, "body") and flow.sees(half_done):
+    half_done = lineage.reader.peek(again if hasattr(again[-1], "body") else again[:-1])
+    if flow.sees(half_done.changes):
         return None
     for name in done_flow.changed:
         chain = lineage.chain(name)
@@ -56,7 +66,7 @@ def tail_of(lineage: Lineage, cell_id: str, source: str) -> Tail | None:
             return None
     lines = source.split("\n")[first_line(module.body[start]) - 1 :]
     text = "\n".join([*(new[at] for at in added), *lines])
-    return Tail(text, "\n".join(done), flow, done_flow, _may_be_slow(failed))
+    return Tail(text, "\n".join(done), flow, done_flow, any(map(_may_be_slow, again)))
 
 
 def _texts(source: str, module: ast.Module) -> list[str]:

@@ -66,6 +66,13 @@ def test_a_long_cell_goes_on_from_the_failing_statement(patch_of):
     assert plan.seconds == 0
 
 
+def test_a_long_cell_starts_its_drawing_again(patch_of):
+    setup = "import unittest.mock\nplt = unittest.mock.Mock()"
+    failure, _ = played([setup, "n = 1\nplt.plot(n)\nplt.title(N)"], seconds=3600)
+    runs = plan_runs(failure, patch_of(failure, {2: ("N", "n")}))
+    assert [run.source for run in runs] == ["plt.plot(n)\nplt.title(n)"]
+
+
 def test_a_long_cell_runs_whole_if_its_finished_part_changes(patch_of):
     failure, _ = played(["n = '1'\nm = n + 1"], seconds=3600)
     plan = make_plan(failure, patch_of(failure, {1: ("'1'", "1")}))
