@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import os
 import re
 from collections.abc import Iterator
@@ -29,7 +30,8 @@ async def find_picks(trial: Trial) -> None:
     """Doubt each name that the patch picks for a missing one, and note its rivals."""
     message = trial.failure.error.message
     for change in trial.changes:
-        for wanted, chosen, node in dict.fromkeys(_substitutions(change)):
+        found = {(wanted, chosen): node for wanted, chosen, node in _substitutions(change)}
+        for (wanted, chosen), node in found.items():
             if not re.search(rf"(?<!\w){re.escape(wanted)}(?!\w)", message):
                 continue
             if isinstance(node, ast.Name):
@@ -54,6 +56,7 @@ def _name(node: ast.AST | None) -> str | None:
 
 def _substitutions(change: Change) -> Iterator[tuple[str, str, ast.AST]]:
     """A missing name, and what the patch swaps in, copies or renames for it."""
+    yield from _rewritten(change)
     for old, new in change.swaps:
         if isinstance(old, ast.Attribute) and isinstance(new, ast.Subscript):
             new = new.slice
@@ -74,6 +77,26 @@ def _substitutions(change: Change) -> Iterator[tuple[str, str, ast.AST]]:
             for key, wanted in _renamings(node):
                 if not change.was_there(key):
                     yield wanted, _name(key) or "", key
+
+
+def _rewritten(change: Change) -> Iterator[tuple[str, str, ast.AST]]:
+    """Where more was rewritten than a name: the one key or variable that came for one that went."""
+
+    def keys(nodes: list[ast.AST]) -> list[ast.AST]:
+        found = (node.slice for node in nodes if isinstance(node, ast.Subscript))
+        return [key for key in found if isinstance(key, ast.Constant) and _name(key)]
+
+    def variables(nodes: list[ast.AST]) -> list[ast.AST]:
+        known = change.imported | flow(change.source).writes | vars(builtins).keys()
+        return [node for node in nodes if isinstance(node, ast.Name) and node.id not in known]
+
+    for pick in (keys, variables) if change.old else ():
+        come = [node for node in pick(change.new_nodes) if not change.was_there(node)]
+        gone = {_name(node) or "" for node in pick(change.old_nodes) if not change.is_kept(node)}
+        if len(set(map(_name, come))) == 1:
+            yield from (
+                (wanted, _name(node) or "", node) for wanted in sorted(gone) for node in come
+            )
 
 
 def _renamings(call: ast.AST) -> Iterator[tuple[ast.AST, str]]:

@@ -224,6 +224,14 @@ async def test_one_of_several_equal_picks_becomes_a_question(judge, sources, edi
     assert labels[1] in chosen.patch.edits[0].source
 
 
+async def test_a_pick_inside_a_larger_rewrite_is_questioned_too(judge):
+    sources = ["d = {'lead_a': [1], 'lead_b': [2]}", "x = d['lead'].total()"]
+    proposal = await judge(sources, {2: "x = sum(d['lead_a'])"})
+    assert proposal.question.text.startswith(
+        "Which is meant: `lead_a` (x is 1) or `lead_b` (x is 2)?"
+    )
+
+
 async def test_rivals_that_agree_or_crash_raise_no_question(judge, patch_of):
     patch = (await judge(["total = 3\nsame = 3", TYPO[1]], MEND)).patch
     rivals = tuple(
