@@ -7,6 +7,7 @@ import re
 
 from .findings import Ask, Findings, Suggestion
 from .nodes import callee, receiver, shown, suffix
+from .origins import calls_behind
 from .plugin import repair
 from .scene import Scene
 from .tables import labels_of
@@ -208,3 +209,15 @@ async def lookup_row_listed_twice(scene: Scene) -> Findings:
             doubt = "Rows that are the same in every column are taken to be copies."
             change = suffix(scene.source, table, ".drop_duplicates()")
             yield Suggestion(f"{shown(table)} has some rows twice.", change, doubt=doubt)
+
+
+@repair("InvalidIndexError|ValueError", r"uniquely valued|duplicate labels", order=89)
+async def lookup_key_listed_twice(scene: Scene) -> Findings:
+    """a key that is in a lookup table's index twice"""
+    for step, call in calls_behind(scene, None, "set_index"):
+        table, document = receiver(call), step.document
+        if table and await scene.evaluate(f"{document.operand(table)}.duplicated().any()"):
+            doubt = "Rows that are the same in every column are taken to be copies."
+            edit = document.change(suffix(document, table, ".drop_duplicates()"))
+            yield Suggestion(f"{shown(table)} has some rows twice.", edit, doubt=doubt)
+    yield Ask("A label that is looked up occurs more than once.", "Which of its rows is right?")

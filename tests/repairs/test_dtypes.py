@@ -94,6 +94,8 @@ EXAMPLES = {
     "a repeated header": (column("5", "v", "7") + "result = df['v'].astype(int)", [5, 7]),
     "text in a generator": ("rows = [['a', '1'], ['b', '2']]\nresult = sum(r[1] for r in rows)", 3),
     "an integer's format": ("result = f'{2.0:d}'", "2"),
+    "yes and no as a mask": (column("yes", "no") + "result = len(df[~df['v']])", 1),
+    "a gap in a loop": (column("ab", None) + "result = sum('a' in t for t in df['v'])", 1),
 }
 
 

@@ -51,6 +51,11 @@ EXAMPLES = {
     "an environment variable": ("import os\nresult = os.environ['PATHH']", ...),
     "a division by zero": ("result = 1 / 0", ...),
     "sorting records": ("result = sorted([{'k': 'a', 't': 2}, {'k': 'b', 't': 1}])[0]['k']", "b"),
+    "a lookup row listed twice": (
+        "p = pd.DataFrame({'k': ['a', 'a'], 'v': 2})\nresult = "
+        "pd.Series(['a']).map(p.set_index('k')['v'])",
+        [2],
+    ),
 }
 
 

@@ -76,6 +76,11 @@ EXAMPLES = {
         [1],
         {"a.json": '{"meta": {"a": 1}, "rows": [{"n": 1}]}'},
     ),
+    "a note below the total": (
+        "df = pd.read_csv('a.csv')\n---\nresult = df['cost'].mean()",
+        3,
+        {"a.csv": PLAIN + "Total,9\nChecked by,Sam\n"},
+    ),
 }
 
 

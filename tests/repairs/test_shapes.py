@@ -83,6 +83,10 @@ EXAMPLES = {
         "result = pd.cut(pd.Series([9, 70]), [0, 17], labels=['a', 'b'])",
         ["a", "b"],
     ),
+    "a nested row among flat arrays": (
+        "result = np.column_stack([np.array([1, 2]), np.array([[3, 4]])])",
+        [[1, 3], [2, 4]],
+    ),
 }
 
 

@@ -42,6 +42,8 @@ EXAMPLES = {
     "a name with a space": ("total sales = 3\nresult = total sales", 3),
     "a return outside": ("def f(x):\n    y = x + 1\nreturn y\n\nresult = f(1)", 2),
     "a bracket that avoids NaN": ("a = np.array([1.0])\nresult = np.sqrt(np.mean((a - 3 ** 2))", 2),
+    "a group that closes early": ("f = 50\nresult = (f - 32 * 5 / 9", 10),
+    "a bracket that was never opened": ("result = 2 + 4) / 2", 3),
 }
 
 

@@ -220,3 +220,16 @@ async def gaps_among_items(scene: Scene) -> Findings:
                     step.document.change(after(step.document, step.statement, code)),
                     doubt=doubt,
                 )
+
+
+@repair("TypeError|AttributeError", r"'(?:float|NoneType|NAType)'", order=60)
+async def gap_in_a_loop_over_a_column(scene: Scene) -> Findings:
+    """a missing value met in a loop over a column of text"""
+    source = scene.source
+    for outer in source.ancestors(scene.node) if scene.node else ():
+        for loop in [outer] if isinstance(outer, ast.For) else getattr(outer, "generators", ()):
+            texts = await texts_of(scene, loop.iter)
+            if texts and texts.gaps and (await scene.describe(loop.iter)).is_a("Series"):
+                doubt = "Rows with no value get no turn, so the results may be fewer than the rows."
+                change = suffix(source, loop.iter, ".dropna()")
+                yield Suggestion(f"{shown(loop.iter)} has missing values.", change, doubt=doubt)

@@ -15,7 +15,7 @@ from .suspects import is_handled_as_text_later, suspects
 
 _ANSWERS = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
 _ERRORS = "TypeError|ValueError|DataError|Arrow\\w+"
-_MESSAGES = f"{ABOUT_TEXT}|{CONVERSION}"
+_MESSAGES = f"{ABOUT_TEXT}|{CONVERSION}|invert|unary ~"
 
 
 @repair(_ERRORS, _MESSAGES, order=45)
@@ -41,7 +41,8 @@ async def answers_or_durations(scene: Scene) -> Findings:
             continue
         if all(text.strip().lower() in _ANSWERS for text in values):
             answers = {text: _ANSWERS[text.strip().lower()] for text in values}
-            edit = suspect.set_to(f"{suspect.code}.map({literal(answers)})")
+            flags = answers if suspect.texts.gaps else {k: bool(v) for k, v in answers.items()}
+            edit = suspect.set_to(f"{suspect.code}.map({literal(flags)})")
             yield Suggestion(f"{label} holds yes and no as words, which count as 1 and 0.", edit)
         elif all(re.fullmatch(r"\d+:[0-5]\d(?:\.\d+)?", text) for text in values):
             hours = re.search(r"(?i)hours and minutes|h+:mm(?!:)", scene.prose)

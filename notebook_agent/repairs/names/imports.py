@@ -141,6 +141,9 @@ async def function_not_imported(scene: Scene) -> Findings:
         also = (
             f"{shown(homes[1])} has its own {shown(name)}, which may differ." if homes[1:] else ""
         )
+        # A plain word such as `scale` is as likely to be a function of the user's own.
+        if name.isalpha() and name.islower() and home.startswith(("sklearn", "scipy", "operator")):
+            also = also or f"This takes {shown(name)} to be the one in `{home}`, not your own."
         alias = f"{attribute} as {name}" if attribute != name else name
         yield _importing(scene, f"from {home} import {alias}", doubt or also)
 

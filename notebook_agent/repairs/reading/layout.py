@@ -98,6 +98,10 @@ class Layout:
     @property
     def footer(self) -> int:
         """Closing rows that are notes or totals."""
+        closing = self.rows[2:][-5:]
+        for at, row in enumerate(closing):
+            if _TOTAL.match(row[0]) and not any(is_number(c) for r in closing[at + 1 :] for c in r):
+                return len(closing) - at
         count = 0
         for row in reversed(self.rows[2:]):
             filled = sum(bool(cell.strip()) for cell in row)

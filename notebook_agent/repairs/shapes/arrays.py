@@ -135,11 +135,17 @@ async def stacking_a_flat_array(scene: Scene) -> Findings:
     table = next((shape for shape in shapes if len(shape) == 2), None)
     flat = [(part, shape[0]) for part, shape in zip(parts, shapes, strict=True) if len(shape) == 1]
     axis = argument(call, "axis", 2 if callee(call) == "append" else 1)
-    beside = callee(call) == "hstack" or (axis is not None and ast.unparse(axis) in ("1", "-1"))
+    beside = callee(call) in ("hstack", "column_stack")
+    beside |= axis is not None and ast.unparse(axis) in ("1", "-1")
     if not table or not flat:
         return
     numpy, imported = library(scene, "numpy")
-    if all(size == table[not beside] for _, size in flat):
+    if 1 in table and not all(size == table[not beside] > 1 for _, size in flat):
+        nested = [part for part, shape in zip(parts, shapes, strict=True) if len(shape) == 2]
+        cause = f"{shown(nested[0])} is a table of one row or column, and the others are flat."
+        doubt = "It is flattened, which decides the shape of the result."
+        yield Suggestion(cause, *(suffix(source, part, ".ravel()") for part in nested), doubt=doubt)
+    elif all(size == table[not beside] for _, size in flat):
         shape = "(-1, 1)" if beside else "(1, -1)"
         changes = [
             c for part, _ in flat for c in wrap(source, part, f"{numpy}.reshape(", f", {shape})")

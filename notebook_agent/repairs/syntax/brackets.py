@@ -48,7 +48,10 @@ def _options(source: Source) -> list[Change]:
         ends = [end for end in ends if wrong is None or end <= wrong][:200]
         closing = [end for end in ends if re.match(r"[ \t,]*:?[ \t]*(?:\n|$)", code[end:])]
         options += [Change(wrong, wrong + 1, closer)] if wrong is not None else []
-        options += [Change(end, end, closer) for end in dict.fromkeys([*closing, *reversed(ends)])]
+        # A bracket that only groups tends to close as soon as it makes a difference.
+        groups = closer == ")" and not re.search(r"[\w)\]]$", code[:anchor])
+        ordered = [*closing, *(ends if groups else reversed(ends))]
+        options += [Change(end, end, closer) for end in dict.fromkeys(ordered)]
         options.append(Change(anchor, anchor + 1, ""))
     if wrong is not None:
         same = [at for at in range(wrong, line_start, -1) if code[at] == code[wrong]]
@@ -58,9 +61,11 @@ def _options(source: Source) -> list[Change]:
             for f in re.finditer(r"(?<![\w.'\"\])])[\w(]", code)
             if line_start <= f.start() < wrong
         ]
-        options += [Change(at, at + 1, "") for at in same] + [
-            Change(at, at, opener) for at in starts
-        ]
+        removals = [Change(at, at + 1, "") for at in same]
+        additions = [Change(at, at, opener) for at in starts]
+        # One in the middle of a line was typed to group something. One at the end is just extra.
+        is_last = re.match(r"[ \t:]*(?:\n|$)", code[wrong + 1 :])
+        options += removals + additions if is_last else additions + removals
     return options
 
 
