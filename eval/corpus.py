@@ -91,7 +91,7 @@ async def run_cell(notebook: Notebook, cell: Cell, saved: list[Any]) -> Record:
         return record | {"runs": False, "why": str(error)}
     result = notebook.results[cell.id]
     old, new = text_of(saved), text_of(result.outputs)
-    return record | {"runs": result.ok, "saved": old[:4000], "output": new[:4000]}
+    return record | {"runs": result.ok, "saved": old[:20_000], "output": new[:20_000]}
 
 
 async def fix_cell(notebook: Notebook, cell: Cell) -> Record:

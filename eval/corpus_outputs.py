@@ -27,13 +27,19 @@ def text_of(outputs: Iterable[dict[str, Any]]) -> str:
 
 def agreement(saved: str, output: str) -> str:
     """`agrees`, `differs`, or `no values` where either shows only pictures and objects."""
+    if re.search(r"\w", _NOISE.sub("", saved)) and output.strip() in ("", "[]", "{}"):
+        return "differs"
     saved, output = _NOISE.sub("", saved), _NOISE.sub("", output)
     old, new = _NUMBER.findall(saved), _NUMBER.findall(output)
     if not (old or new):
         old, new = re.findall(r"\w+", saved), re.findall(r"\w+", output)
     if not (saved.strip(" \n[],()") and output.strip(" \n[],()")):
         return "no values"
-    if "..." in saved + output:
+    if "\\\n" in saved + output:
+        # A wide table is wrapped at other columns, which repeats its labels and changes the order.
+        fewer, more = sorted((set(old), set(new)), key=len)
+        agrees = all(a in more or any(_same(a, b) for b in more) for a in fewer)
+    elif "..." in saved + output:
         # A long table is cut to another size, so the shorter must be found in the longer, in order.
         shorter, longer = sorted((old, new), key=len)
         rest = iter(longer)

@@ -79,7 +79,8 @@ def numbers_as_text(item: Any) -> bool:
 
 def wider_type(column: Any, new: Any) -> _Code:
     """The type that pandas used to give a column when it was handed a value that did not fit."""
-    numeric = column.dtype.kind in "iuf" and sys.modules["numpy"].asarray(new).dtype.kind in "iuf"
+    kinds = [*column.dtypes] if column.ndim == 2 else [column.dtype]
+    numeric = all(kind.kind in "iuf" for kind in [*kinds, sys.modules["numpy"].asarray(new).dtype])
     return _Code("float" if numeric else "object")
 
 

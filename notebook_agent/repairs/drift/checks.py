@@ -5,6 +5,8 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
 from ...analysis.effects import effects_of
 from ...errors import ShadowUnavailable
@@ -19,10 +21,10 @@ async def check(scene: Scene, matches: Sequence[Match]) -> list[bool | None]:
     asked = [question for question in questions if any(question.values())]
     node = scene.node
     receiver = ast.unparse(node.value) if isinstance(node, ast.Attribute) else ""
-    try:
-        answers = asked and await scene.probe("drift.answer", questions=asked, receiver=receiver)
-    except ShadowUnavailable:
-        answers = [{"holds": None}] * len(asked)
+    answers: list[dict[str, Any]] = [{"holds": None}] * len(asked)
+    with suppress(ShadowUnavailable):
+        if asked:
+            answers = await scene.probe("drift.answer", questions=asked, receiver=receiver)
     remaining, holding = iter(answers), []
     for found, question in zip(matches, questions, strict=True):
         answer = next(remaining) if any(question.values()) else {"holds": True}

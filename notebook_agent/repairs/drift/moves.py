@@ -162,7 +162,7 @@ async def _mend(scene: Scene, search: bool, drop: bool = False) -> Suggestion | 
     guesses = [n for n in scene.source.walk(ast.stmt) if isinstance(n, Import)]
     guess = next((n for n in guesses if lost <= words(ast.unparse(n))), None)
     statement = scene.source.statement(scene.node) if scene.node else guess
-    if not isinstance(statement, Import) or getattr(statement, "level", 0):
+    if not isinstance(statement, Import) or getattr(statement, "level", None):
         return None
     module = statement.module if isinstance(statement, ast.ImportFrom) else ""
     documents = scene.documents if scene.source.cell else [scene.source]

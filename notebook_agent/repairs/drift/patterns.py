@@ -96,7 +96,7 @@ def _fits(pattern: Any, node: Any, found: Match) -> bool:
         return isinstance(node, ast.AST) and _name_fits(dotted, node, found)
     if type(pattern) is not type(node):
         return False
-    if isinstance(pattern, ast.Call):
+    if isinstance(pattern, ast.Call) and isinstance(node, ast.Call):
         return _fits(pattern.func, node.func, found) and _arguments_fit(pattern, node, found)
     fields = [name for name in pattern._fields if name not in ("ctx", "kind", "type_comment")]
     return all(_fits(getattr(pattern, name), getattr(node, name), found) for name in fields)

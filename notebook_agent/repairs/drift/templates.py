@@ -159,7 +159,8 @@ class _Writer:
         carried = [k for k in node.keywords if dotted_name(k.value) in (REST, KEYWORDS)]
         same = dotted_name(node.func) == CALLEE
         new: list[Argument] = []
-        for part in (*node.args, *(k for k in node.keywords if k not in carried)):
+        parts: list[ast.expr | ast.keyword] = [*node.args, *node.keywords]
+        for part in (part for part in parts if part not in carried):
             keyword = part.arg or "**" if isinstance(part, ast.keyword) else ""
             value = part.value if isinstance(part, ast.keyword) else part
             if (name := variable_in(value)) and name not in found.bound:

@@ -19,6 +19,8 @@ EVAL = Path(__file__).parents[3] / "eval"
         ("a    1\ndtype: int32", "a    1\ndtype: int64", "agrees"),
         ("1\n2\n3\n...\n8\n9", "1\n...\n9", "agrees"),
         ("0.95", "0.97", "differs"),
+        ("['a']", "[]", "differs"),
+        ("a b\n0 5 6\n1 7 8", "a \\\n0 5\n1 7\n\nb\n0 6\n1 8", "agrees"),
         ("1 2", "2 1", "differs"),
         ("[u'a', u'b']", "['a', 'c']", "differs"),
         ("<matplotlib.figure.Figure at 0x10b2>", "<Figure size 640x480 with 1 Axes>", "no values"),
