@@ -39,7 +39,8 @@ async def cycle(kernel: LiveKernel, code: str, undo: bool = True) -> list[float]
     assert await snapshot.seal(()) == ()
     marks.append(time.perf_counter())
     if undo:
-        assert await snapshot.restore() == (("x",), ())
+        outcome = await snapshot.restore()
+        assert outcome == (("x",), ()), (code, outcome)
     await snapshot.discard()
     return [marks[1] - marks[0], marks[3] - marks[2], time.perf_counter() - marks[3]]
 

@@ -12,7 +12,7 @@ from uuid import uuid4
 from ..analysis.dataflow import Flow, Reader
 from ..errors import KernelUnavailable, ProbeFailed
 from ..failure import Execution, Failure
-from ..patch import Patch
+from ..patch import Patch, Run
 from ..proposal import Effect
 from . import probe
 from .kernel import LiveKernel
@@ -133,13 +133,13 @@ class Snapshot:
         since, reader = self._since(), Reader()
         for run in self._kernel.history.executions[: -len(since) or None]:
             reader.read(run.source)
-        expected = [run.cell_id or run.source.strip() for run in self._patch.runs]
+        expected = list(self._patch.runs)
         unsealed = len(since if self._unsealed is None else self._unsealed)
         applied, written, mentioned = [], set[str](), set[str]()
         for index, run in enumerate(since):
             flow = reader.read(run.source)
-            if index < unsealed and (key := run.cell_id or run.source.strip()) in expected:
-                expected.remove(key)
+            if index < unsealed and expected and _is_run(run, expected[0]):
+                del expected[0]
                 applied.append((run, flow))
                 continue
             mentioned |= flow.reads | _words([run.source])
@@ -160,6 +160,12 @@ async def take_snapshot(
     elif patch.runs:
         await snapshot._take(seconds)
     return snapshot
+
+
+def _is_run(execution: Execution, run: Run) -> bool:
+    """An editor may change a cell's line ends, and a cell's tail may be run without its id."""
+    same_cell = run.cell_id is not None and execution.cell_id == run.cell_id
+    return same_cell or execution.source.split() == run.source.split()
 
 
 def _words(sources: Iterable[str]) -> set[str]:
