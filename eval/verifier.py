@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 from notebook_agent.evaluation.report import markdown_table
-from notebook_agent.failure import Cell
+from notebook_agent.failure import Cell, Execution
 from notebook_agent.headless import Notebook, start_kernel
 from notebook_agent.job import Job
 from notebook_agent.patch import Patch
@@ -71,8 +71,10 @@ async def main(rows: int) -> None:
                 sources = ["n = 0", *(f"n += {at}" for at in range(count - 2)), "out = N"]
                 cells = [Cell(f"c{at}", at + 1, source) for at, source in enumerate(sources)]
                 notebook = Notebook(cells, kernel, Path(folder))
+                # One run makes the state, which saves a thousand round trips.
+                await kernel.evaluate(f"exec({chr(10).join(sources[:-1])!r})")
                 for cell in cells[:-1]:
-                    await notebook.run(cell.id)
+                    kernel.history.add(Execution(cell.id, cell.source))
                 table.append((f"A typo after {count:,} cells", *await timed(notebook, "out = n")))
     heads = ["Fix", "cell alone, ms", "verifying, ms", "added, ms"]
     lines = [[name, *(f"{1000 * s:.0f}" for s in (a, b, b - a))] for name, a, b in table]
