@@ -100,7 +100,7 @@ function figuresOf(charts: Charts, grouping: string): Figure[] {
       title: 'From error to outcome',
       about: 'Error class, then who proposed the fix, its verdict, and what came of it',
       option: flow(charts.flow),
-      height: 380,
+      height: Math.max(380, 32 * new Set(charts.flow.map(mark => mark.filter.error_class)).size),
       wide: true,
       rows: counted(charts.flow),
       empty: '',
