@@ -66,6 +66,9 @@ async def check(mend, caplog):
             assert out.verdict == "ask", told
         else:
             assert out.proposal.applicable, told
+            await out.value("None")
+            for source in () if run else out.sources[out.job.failure.cell.number :]:
+                assert (await out.notebook.kernel.execute(source)).ok
             assert await out.value("result") == expected, out.sources
         return out
 

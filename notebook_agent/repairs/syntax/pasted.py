@@ -59,7 +59,8 @@ async def typographic_characters(scene: Scene) -> Findings:
         yield Suggestion(cause, *changes)
 
 
-@repair(ERRORS + "|NameError", order=21)
+# IPython strips prompts from the first lines itself, and then any error may follow.
+@repair(".*", order=21)
 async def prompts_and_fences(scene: Scene) -> Findings:
     """prompts, output or fences pasted with the code"""
     source, changes, start = scene.source, [], 0
