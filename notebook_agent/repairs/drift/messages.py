@@ -30,7 +30,7 @@ _OFFSETS |= {"A": "YE", "BA": "BYE"}
 _IS_FREQUENCY = re.compile(r"-?(?:[\d.]* ?[A-Za-z]{1,4} ?)+(?:-[A-Za-z]{3})?")
 
 
-@repair("ValueError|KeyError", _FREQUENCY, order=30)
+@repair("ValueError|KeyError", _FREQUENCY, order=8)
 async def frequency_alias(scene: Scene) -> Findings:
     """a pandas frequency that has been respelt"""
     refused = next(filter(None, scene.match.groups())).upper()

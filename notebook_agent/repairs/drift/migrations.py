@@ -22,17 +22,25 @@ from .templates import COMPUTED, write
 _NOT_IMPORTS = r"(?!ImportError|ModuleNotFoundError|SyntaxError|IndentationError).*"
 
 
-@repair(_NOT_IMPORTS, order=30)
+@repair(_NOT_IMPORTS, order=8)
 async def removed_form(scene: Scene) -> Findings:
-    """a form that a library has removed or changed"""
-    async for suggestion in _suggest(scene, late=False):
+    """a form that a library has removed"""
+    # It can never run, whatever else is wrong, so it goes ahead of guesses about the state.
+    async for suggestion in _suggest(scene, "removed"):
+        yield suggestion
+
+
+@repair(_NOT_IMPORTS, order=30)
+async def changed_behaviour(scene: Scene) -> Findings:
+    """a form that a library now treats differently"""
+    async for suggestion in _suggest(scene, "changed"):
         yield suggestion
 
 
 @repair(_NOT_IMPORTS, order=68)
 async def lost_leniency(scene: Scene) -> Findings:
     """a slip that a library used to let pass"""
-    async for suggestion in _suggest(scene, late=True):
+    async for suggestion in _suggest(scene, "late"):
         yield suggestion
 
 
@@ -44,9 +52,15 @@ async def removed_extension(scene: Scene) -> Findings:
             yield suggestion
 
 
-async def _suggest(scene: Scene, late: bool) -> Findings:
+def _turn(rule: Rule) -> str:
+    if "late" in rule.options:
+        return "late"
+    return "changed" if rule.options.keys() & {"error", "anywhere"} else "removed"
+
+
+async def _suggest(scene: Scene, turn: str) -> Findings:
     rules = load().for_error(str(scene.error)[:10_000])
-    rules = [rule for rule in rules if ("late" in rule.options) == late]
+    rules = [rule for rule in rules if _turn(rule) == turn]
     code = [rule for rule in rules if rule.kind == "code"]
     for frame in (scene, *scene.callers):
         local = [rule for rule in code if "anywhere" not in rule.options]
