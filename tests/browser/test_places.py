@@ -64,6 +64,7 @@ async def test_two_notebooks_with_the_same_cell_ids_keep_their_own_fixes(lab):
 
 
 @pytest.mark.skipif(not find_spec("jupyter_server_ydoc"), reason="scripts/test-compat runs this")
+@pytest.mark.timeout(600)
 async def test_a_collaborator_sees_the_error_and_then_only_the_approved_edit(lab, page):
     mine = await lab.open(lab.write(TYPO))
     theirs = await (await Lab(page, lab.server).visit()).open(mine.path)

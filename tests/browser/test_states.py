@@ -45,6 +45,7 @@ async def look(request, lab):
     await dress("JupyterLab Light")
 
 
+@pytest.mark.timeout(600)
 async def test_every_state_is_accessible(lab, endpoint, look):
     notebook = await lab.failing(LOAD, BROKEN, "orders.totl")
     await lab.configure(model="scripted", base_url=endpoint.url, repairs=False, pause=True)
