@@ -48,8 +48,11 @@ class LiveKernel:
         reply, outputs = await self._request(content, {"cellId": cell_id}, None)
         error = None
         if reply["status"] != "ok":
-            trace = tuple(reply.get("traceback", ()))
-            error = Error(reply.get("ename", "Error"), reply.get("evalue", ""), trace)
+            # When showing a result is what raised, only the output names the exception.
+            shown = [output for output in outputs if output["output_type"] == "error"]
+            said = shown[-1] if shown and reply.get("ename") == "NoneType" else reply
+            trace = tuple(said.get("traceback", ()))
+            error = Error(said.get("ename", "Error"), said.get("evalue", ""), trace)
         status: Literal["ok", "error"] = "error" if error else "ok"
         seconds = time.perf_counter() - started
         self.history.add(Execution(cell_id, source, status, seconds, error))
