@@ -41,7 +41,8 @@ class Stream:
         if not self.attended:
             return False
         question = Asked(uuid4().hex, kind, text, code)
-        answer = self._questions[question.id] = asyncio.get_running_loop().create_future()
+        answer: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+        self._questions[question.id] = answer
         try:
             self.emit(question)
             return await answer

@@ -48,8 +48,8 @@ async def not_float32(scene: Scene) -> Findings:
             if value.dtype == "torch.uint8":
                 doubt = f"{shown(node)} holds bytes, and images are usually scaled to 0-1 first."
             yield _then(each, node, ".float()", cause, doubt)
-    if (node := receiver(scene.call)) and (await scene.describe(node)).is_a("Tensor"):
-        yield _then(scene, node, ".float()", f"{shown(node)} holds no floating-point numbers.")
+    if (own := receiver(scene.call)) and (await scene.describe(own)).is_a("Tensor"):
+        yield _then(scene, own, ".float()", f"{shown(own)} holds no floating-point numbers.")
 
 
 @repair(

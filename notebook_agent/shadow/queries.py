@@ -36,7 +36,7 @@ Online = Callable[[], AbstractAsyncContextManager[Shadows]]
 
 def with_queries(shadows: Shadows, failure: Failure, allow: Allow, online: Online) -> Shadows:
     """`online` makes shadows that have the network."""
-    sources = (each.source for each in (*failure.cells, *failure.history))
+    sources = [cell.source for cell in failure.cells] + [run.source for run in failure.history]
     if failure.language != "python" or not any(map(_MENTIONS.search, sources)):
         return shadows
     return _Querying(shadows, _fetched(failure.history), allow, online)

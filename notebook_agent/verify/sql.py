@@ -90,10 +90,12 @@ async def _fan_outs(trial: Trial, query: sql.Query, names: list[str]) -> list[st
         if not database or not (tree := sql.parse(query.text, database["dialect"])):
             return []
         tables = database["tables"]
-        schema = {name: dict.fromkeys(columns, "text") for name, columns in tables.items()}
+        schema: dict[str, object] = {
+            name: dict.fromkeys(columns, "text") for name, columns in tables.items()
+        }
         dialect = database["dialect"]
         tree = qualify(tree, dialect=dialect, schema=schema, validate_qualify_columns=False)
-        found = []
+        found: list[str] = []
         for select in tree.find_all(exp.Select):
             if edges := _edges(select):
                 counting = _counting(tree, select, edges).sql(dialect)

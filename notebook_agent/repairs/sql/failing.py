@@ -52,8 +52,9 @@ class Failing:
         found = {}
         for source in select.find_all(exp.Table, exp.Subquery) if select else ():
             if source.parent_select is select and isinstance(source.parent, exp.From | exp.Join):
-                is_table = isinstance(source, exp.Table)
-                columns = known.get(source.name.lower(), []) if is_table else source.named_selects
+                columns = known.get(source.name.lower(), [])
+                if isinstance(source, exp.Subquery):
+                    columns = source.named_selects
                 found[source.alias_or_name] = columns
         return found
 
