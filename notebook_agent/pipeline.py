@@ -9,6 +9,7 @@ from .errors import ModelError
 from .events import Noted
 from .job import Job
 from .proposal import Proposal, best
+from .settling import settled
 
 _NO_MODEL = (
     "No model is set. To let one try, choose it in Notebook Agent's settings, "
@@ -21,7 +22,7 @@ async def propose(job: Job) -> Proposal:
     found = Proposal("none", "")
     # Repairs cannot read a hint, so one goes straight to the model.
     if job.settings.repairs and not (job.hints and job.settings.model):
-        found = await repairs.propose(job)
+        found = await settled(job, await repairs.propose(job))
         if found.verdict == "verified" or found.needs:
             return found
     if not job.settings.model:

@@ -7,7 +7,7 @@ import re
 
 from ..document import Rewrite
 from ..findings import Ask, Findings, Suggestion
-from ..nodes import after, argument, callee, listed, literal, root, shown, string, suffix, wrap
+from ..nodes import after, argument, callee, listed, literal, root, shown, suffix, wrap
 from ..origins import bindings, calls_behind, feeding
 from ..plugin import repair
 from ..scene import Scene
@@ -149,22 +149,7 @@ async def suffixed_by_merge(scene: Scene) -> Findings:
         table = ast.unparse(missing.table).split(".groupby(")[0].removesuffix(".loc")
         if await scene.evaluate(f"{table}[a].equals({table}[b])", a=both[0], b=both[1]):
             yield choices[0]
-        elif (index := await _side_in_use(scene, missing, sides[:2])) is not None:
-            choices[index].doubt = (
-                f"The two differ. This takes {labels[index]} like the other columns on this line. "
-                f"The other is {labels[1 - index]}."
-            )
-            yield choices[index]
         yield Ask(cause, "They differ. Which one did you mean?", *choices)
-
-
-async def _side_in_use(scene: Scene, missing: Missing, sides: list[ast.expr]) -> int | None:
-    """The table that the other operands of the same sum or product come from."""
-    outer = [n for n in scene.source.ancestors(missing.uses[0][1]) if isinstance(n, ast.BinOp)]
-    used = {string(n) for n in ast.walk(outer[-1])} - {missing.label, None} if outer else set()
-    found = [await labels_of(scene, side) for side in sides]
-    having = [index for index, labels in enumerate(found) if labels and used & set(labels.names)]
-    return having[0] if len(having) == 1 else None
 
 
 @repair("KeyError", order=50)

@@ -6,7 +6,9 @@ import ast
 import builtins
 import re
 
+from ...analysis.dataflow import flow
 from ...analysis.source import Change
+from ...errors import ShadowUnavailable
 from ..findings import Ask, Findings, Suggestion
 from ..nodes import after, callee, listed, literal_at, shown
 from ..origins import function_around, path, steps_in
@@ -30,7 +32,10 @@ def uses(scene: Scene) -> list[ast.Name]:
 
 
 async def _variables(scene: Scene) -> list[str]:
-    names: list[str] = await scene.evaluate("list(globals())") or []
+    try:
+        names: list[str] = await scene.evaluate("list(globals())") or []
+    except ShadowUnavailable:  # The cells' text still says what they make.
+        names = sorted({name for above in scene.above for name in flow(above.text).writes})
     return [name for name in names if not name.startswith("_") and name not in _SHELLS_OWN]
 
 
