@@ -82,6 +82,8 @@ def _printed_frames(error: Error, language: str) -> Iterator[str]:
         heading, _, body = block.strip().partition("\n")
         if language != "python":
             yield block.replace(error.message, "")
+        elif line := re.match(r"File <\w+>:(\d+)", heading):  # The tokenizer, on the cell itself.
+            yield f"line {line[1]}: \n" + body.partition(f"\n{error.name}:")[0]
         elif file := re.match(r"File (.+?):\d+(?:, in ([^(]+))?", heading):
             library.append(Frame(file[1], 0, file[2] or ""))
         elif line := re.match(r"Cell In ?\[\d*\], (line \d+)", heading):

@@ -26,6 +26,7 @@ async def check(scene: Scene, matches: Sequence[Match]) -> list[bool | None]:
         if asked:
             answers = await scene.probe("drift.answer", questions=asked, receiver=receiver)
     remaining, holding = iter(answers), []
+    answer: dict[str, Any]
     for found, question in zip(matches, questions, strict=True):
         answer = next(remaining) if any(question.values()) else {"holds": True}
         codes = COMPUTED.findall(found.rule.new)
