@@ -7,6 +7,7 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -58,22 +59,22 @@ class Layout:
     """From the header on, without blank lines."""
     width: int
 
-    @property
+    @cached_property
     def header(self) -> list[str]:
         return self.rows[0]
 
-    @property
+    @cached_property
     def body(self) -> list[list[str]]:
         return self.rows[1 + self.has_units : len(self.rows) - self.footer]
 
-    @property
+    @cached_property
     def numeric(self) -> list[int]:
         """The columns that hold numbers or dates."""
         rows = [row for row in self.rows[1:] if len(row) >= self.width]
         counts = [sum(is_number(row[at]) for row in rows) for at in range(self.width)]
         return [at for at, count in enumerate(counts) if 2 * count > len(rows)]
 
-    @property
+    @cached_property
     def has_header(self) -> bool:
         numeric = [at for at in self.numeric if at < len(self.header)]
         years = all(re.fullmatch(r"(?:19|20)\d\d", self.header[at]) for at in numeric)
@@ -83,7 +84,7 @@ class Layout:
             or not numeric
         )
 
-    @property
+    @cached_property
     def has_units(self) -> bool:
         """A second header line, such as `kg,m,°C`."""
         second = self.rows[1] if len(self.rows) > 3 else []
@@ -95,7 +96,7 @@ class Layout:
         unit = re.search(r"[(\[°/%]|^(?:k?g|[kcm]?m|s|h|units?|deg\w*)$", " ".join(cells))
         return (len(cells) > 1 or bool(unit)) and not set(cells) & set(rest)
 
-    @property
+    @cached_property
     def footer(self) -> int:
         """Closing rows that are notes or totals."""
         closing = self.rows[2:][-5:]
@@ -111,7 +112,7 @@ class Layout:
             count += 1
         return count
 
-    @property
+    @cached_property
     def is_padded(self) -> bool:
         """A space follows every separator."""
         return (
