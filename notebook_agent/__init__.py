@@ -27,7 +27,8 @@ def __getattr__(name: str) -> Any:
     # Jupyter imports this package at every start, so nothing loads until it is used.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(".api", __name__), name)
+    modules = (import_module(module, __name__) for module in (".errors", ".report", ".api"))
+    return next(getattr(module, name) for module in modules if hasattr(module, name))
 
 
 def _jupyter_server_extension_points() -> list[dict[str, Any]]:

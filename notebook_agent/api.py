@@ -9,17 +9,8 @@ from pathlib import Path
 from typing import Literal, TypedDict, Unpack
 
 from . import batch, configuration
-from .errors import BadInput, NotebookAgentError
-from .report import FixReport, Report
-
-__all__ = [
-    "BadInput",
-    "FixReport",
-    "NotebookAgentError",
-    "Report",
-    "fix_notebook",
-    "fix_notebook_async",
-]
+from .errors import BadInput
+from .report import Report
 
 
 class _Options(TypedDict, total=False):

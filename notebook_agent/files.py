@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import io
 import os
+import re
 import shutil
 import tokenize
 from collections.abc import Sequence
@@ -14,7 +15,7 @@ from uuid import uuid4
 from .errors import BadInput
 from .patch import FileEdit
 
-_INSTALLED = {"site-packages", "dist-packages"}
+_INSTALLED = re.compile(r"(?:site|dist)-packages|python3\.\d+t?")
 
 
 def write_atomically(path: Path, data: bytes, mode: int = 0o666) -> None:
@@ -46,7 +47,7 @@ def is_own_module(folder: str, path: str) -> bool:
         return False
     between = [parent for parent in file.parents if root in parent.parents]
     return not any(
-        parent.name in _INSTALLED
+        _INSTALLED.fullmatch(parent.name)
         or (parent / "pyvenv.cfg").exists()
         or (parent / "conda-meta").exists()
         for parent in between

@@ -16,10 +16,12 @@ from . import host
 
 def modules(folder: str) -> dict[str, list[str]]:
     """Each one's file, with the variables that hold objects of its classes."""
-    found = {}
+    found, standard = {}, os.path.join(os.path.dirname(os.__file__), "")
     for name, module in list(sys.modules.items()):
         path = vars(module).get("__file__") if inspect.ismodule(module) else None
-        if not (isinstance(path, str) and path.endswith(".py")) or "-packages" in path:
+        if not (isinstance(path, str) and path.endswith(".py")):
+            continue
+        if "-packages" in path or path.startswith(standard):
             continue
         if os.path.realpath(path).startswith(os.path.join(folder, "")) and _differs(module, path):
             variables = host.namespace().items()

@@ -81,6 +81,7 @@ def test_a_module_changed_since_is_never_overwritten(tmp_path):
 
 def test_only_the_users_own_modules_may_be_edited(tmp_path):
     names = ["own.py", "lib/own.py", "site-packages/p.py", "env/bin/p.py", "../out.py", "data.csv"]
+    names.append(".pyenv/lib/python3.12/random.py")
     for name in [*names, "env/pyvenv.cfg"]:
         (tmp_path / "nb" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "nb" / name).touch()
