@@ -101,7 +101,8 @@ class _Search:
                 proposal = await self.follow(scene, chain, finding)
                 if proposal and proposal.verdict != "ask":
                     return proposal
-                if proposal and not finding.doubt:
+                # A question about a cell above is kept back, in case this error is its own.
+                if proposal and not finding.doubt and (finding.edits or not finding.run):
                     return proposal
                 asked = asked or proposal
         return asked

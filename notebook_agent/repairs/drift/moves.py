@@ -206,7 +206,9 @@ async def _mend_one(move: _Move, alias: ast.alias, old: str, search: bool, drop:
     # The new name may be the same as the old, so rewritten uses get a stand-in until all are done.
     known = new in imports.bound.values()
     imports.bound |= {} if plain or known else {_STAND_IN: new}
-    await move.rewrite_calls(name, old)
+    # Mending an earlier copy of this import has rewritten the calls, which must not happen twice.
+    if not any(Imports([each], []).bound.get(name) == new for each in move.texts):
+        await move.rewrite_calls(name, old)
     last = new.rpartition(".")[2]
     spelt = new if plain else name if alias.asname or not imports.is_free(last, old) else last
     if imports.bound.get(last) == new and not (plain or alias.asname):

@@ -23,6 +23,10 @@ def _cells(cells: list[Cell]) -> str:
     return f"Cells {', '.join(numbers[:-1])} and {numbers[-1]}, which this code depends on,"
 
 
+def _ends_with(source: str, ran: str) -> bool:
+    return source == ran or (ran.strip() != "" and source.endswith(f"\n{ran}"))
+
+
 @repair(_AT_RUN_TIME, order=10)
 async def cell_not_run(scene: Scene) -> Findings:
     """a cell above that failed, was edited or was not run"""
@@ -38,7 +42,8 @@ async def cell_not_run(scene: Scene) -> Findings:
     skipped = [cell for cell in unseen if not partial or known[cell.id].writes - defined]
     ran = [cell for cell in above if cell.id in last]
     failed = [cell for cell in ran if last[cell.id].status == "error"]
-    edited = [cell for cell in ran if last[cell.id].source != cell.source and cell not in failed]
+    # A slow cell's fix runs only its tail, and that is no edit.
+    edited = [c for c in ran if not _ends_with(c.source, last[c.id].source) and c not in failed]
     causes = [
         f"{_cells(cells)} {one if len(cells) == 1 else several}."
         for cells, one, several in (

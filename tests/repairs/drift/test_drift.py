@@ -140,3 +140,16 @@ async def test_working_code_is_left_when_the_error_is_about_something_else(drift
 async def test_an_append_whose_result_is_thrown_away_is_doubted(drift):
     proposal, _ = await drift(PANDAS, FRAME, "df.append({'a': 9}, ignore_index=True)\nlen(df)")
     assert proposal.verdict != "verified"
+
+
+async def test_calls_that_an_earlier_import_had_mended_are_not_rewritten_again(drift):
+    cell = "from sklearn.{} import KFold\nfolds = list(KFold(3).split(range(6)))"
+    mended = "from sklearn.model_selection import KFold"
+    _, sources = await drift(mended, cell.format("cross_validation"))
+    assert sources[1] == cell.format("model_selection")
+
+
+async def test_a_question_about_a_cell_above_does_not_hide_an_error_of_this_cells_own(drift):
+    above = "df['c'] = df['a'] * 2\ndf['a'].sum() + rate_never_given"
+    _, sources = await drift(PANDAS, FRAME, above, "df['c'].maen()", run=[1, 2, 3, 4])
+    assert sources[3] == "df['c'].mean()"
