@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 
 from ..proposal import Concern
-from . import invention, meaning, provenance, removal, rules, safeguards, sql, state
+from . import invention, meaning, provenance, removal, rules, safeguards, sql, state, substitutes
 from .change import Change
 from .trial import Trial
 
@@ -24,6 +24,8 @@ OF_STRUCTURE: list[Callable[[Change], Iterable[Concern]]] = [
     removal.drops_an_argument,
     removal.drops_a_step,
     removal.drops_a_cleaning_step,
+    removal.drops_a_label,
+    removal.drops_a_value_passed,
     invention.puts_a_constant,
     invention.invents_a_value,
     invention.invents_a_fallback,
@@ -31,6 +33,7 @@ OF_STRUCTURE: list[Callable[[Change], Iterable[Concern]]] = [
     invention.patches_a_library,
     invention.rewrites_typed_data,
     invention.pads_to_fit,
+    invention.guesses_a_number,
     meaning.drops_a_condition,
     meaning.changes_a_comparison,
     meaning.changes_more_than_syntax,
@@ -40,8 +43,20 @@ OF_STRUCTURE: list[Callable[[Change], Iterable[Concern]]] = [
     meaning.cuts_a_loop_short,
     meaning.bends_an_index,
     meaning.softens_a_division,
+    meaning.bends_into_the_domain,
     meaning.mixes_and_with_or,
     meaning.silences_warnings,
+    substitutes.swaps_an_operation,
+    substitutes.swaps_sample_for_population,
+    substitutes.swaps_an_operator,
+    substitutes.keeps_a_caret,
+    substitutes.multiplies_for_a_call,
+    substitutes.uses_one_side_twice,
+    substitutes.flips_a_setting,
+    substitutes.writes_a_test_that_cannot_work,
+    substitutes.changes_a_period,
+    substitutes.mixes_minutes_and_months,
+    substitutes.picks_another_item,
     provenance.goes_back_a_step,
     provenance.loads_afresh,
     provenance.reads_a_leftover,

@@ -74,12 +74,17 @@ def puts_a_constant(change: Change) -> Iterator[Concern]:
 
 def _made_up_swaps(change: Change) -> Iterator[tuple[ast.expr, ast.expr]]:
     for old, new in change.swaps:
-        if old and new:
+        if old and new and not _changed_places(change, old, new):
             # The smallest swap may be only a part of what was replaced.
             outwards = zip((old, *change.around(old)), (new, *change.around(new)), strict=False)
             found = [(a, b) for a, b in outwards if isinstance(b, ast.expr) and is_made_up(b)]
             if found and isinstance(was := found[-1][0], ast.expr) and not is_made_up(was):
                 yield was, found[-1][1]
+
+
+def _changed_places(change: Change, old: ast.AST, new: ast.AST) -> bool:
+    before, after = (ast.iter_child_nodes(change.parents.get(node, node)) for node in (old, new))
+    return sorted(map(shape, before)) == sorted(map(shape, after))
 
 
 def _invention(change: Change, value: ast.AST, what: str) -> Concern:
@@ -168,7 +173,8 @@ def invents_a_fallback(change: Change) -> Iterator[Concern]:
     for old, new in change.swaps:
         parent = change.parents.get(new) if new and not old else None
         is_default = getattr(new, "arg", "default") in ("default", "initial")
-        if parent and is_default and called(parent) in ("max", "min", "next"):
+        is_first = isinstance(parent, ast.Call) and parent.args[:1] == [new]
+        if parent and is_default and not is_first and called(parent) in ("max", "min", "next"):
             message = f"{quoted(parent)} gives a fixed value when there is nothing to pick from."
             yield change.concern("filled", message)
 
@@ -262,3 +268,20 @@ def _pads(change: Change, node: ast.AST) -> bool:
     items = [item for part in parts for item in getattr(part, "elts", None) or [part]]
     repeats = name in ("pad", "repeat", "tile", "resize")
     return name in _PADS & change.added and (repeats or any(map(is_made_up, items)))
+
+
+def guesses_a_number(change: Change) -> Iterator[Concern]:
+    """A number for an argument that was left out, or for the None that stood for no value yet."""
+    message = change.failure.error.message
+    for old, new in change.swaps:
+        value = new.value if isinstance(new, ast.keyword) else new
+        if not (new and isinstance(value, ast.Constant) and type(value.value) in (int, float)):
+            continue
+        if old is None and re.search(r"missing \d+ required", message):
+            if not {value.value, round(value.value * 100, 9)} & numbers_stated(change.failure):
+                yield change.concern("guess", f"Nothing in the notebook gives {quoted(new)}.")
+        elif old and ast.unparse(old) == "None" and "NoneType" in message:
+            is_tally = re.search(r"[+*]=|\b(\w+) = \1 [+*]", change.source)
+            if not is_tally:
+                said = f"The patch puts {quoted(new)} for None, so “no value” now counts as one."
+                yield change.concern("filled", said)

@@ -84,6 +84,16 @@ def softens_a_division(change: Change) -> Iterator[Concern]:
             yield change.concern("altered", message)
 
 
+def bends_into_the_domain(change: Change) -> Iterator[Concern]:
+    """`abs`, a floor or a tiny addend, for a value that a root or a logarithm does not take."""
+    is_domain = re.search("math domain|expected a (?:pos|nonneg)", change.failure.error.message)
+    for old, new in change.swaps if is_domain else ():
+        is_nudge = isinstance(new, ast.BinOp) or (new and called(new) in ("abs", "fabs", "max"))
+        if old and new and is_nudge and holds(new, old):
+            message = f"{quoted(new)} makes up a result for a value that has none."
+            yield change.concern("altered", message)
+
+
 def drops_a_condition(change: Change) -> Iterator[Concern]:
     """`elif test:` turned into `else:`, or a fixed answer for whatever no branch took."""
     if any(isinstance(new, ast.Compare) for _, new in change.swaps):

@@ -21,6 +21,8 @@ _MAGIC = re.compile(r"^\s*[%!]", re.MULTILINE)
 _NEUTRAL = ("None", "0", "'auto'", "'warn'", "'deprecated'", "'NaN'", "'default'")
 _OFF_BY_DEFAULT = words("normalize normed squeeze raw reduce broadcast convert as_recarray")
 _CLEANING = words("dropna drop_nulls drop_duplicates query sort_values sorted isin between")
+_BY_LABEL = words("groupby sort sort_values sort_index drop_duplicates")
+_LABEL_WORDS = words("by columns subset level")
 _CONVERSIONS = words("astype float int to_numeric to_datetime")
 
 
@@ -174,3 +176,50 @@ def drops_a_cleaning_step(change: Change) -> Iterator[Concern]:
         if not (brings_a_call or step in written or step in change.failure.error.message):
             message = f"The patch takes `{step}` out of {change.title}, so other rows now count."
             yield change.concern("removed", message)
+
+
+def drops_a_label(change: Change) -> Iterator[Concern]:
+    """A column or a value that a rewritten line named, and that the patch names nowhere."""
+    error = change.failure.error
+    written = "\n".join(edit.source for edit in change.patch.edits).casefold()
+    for old, new in change.swaps if change.is_failing else ():
+        rewritten = (change.statement(b) for a, b in change.swaps if a and b)
+        if (
+            not old
+            or isinstance(old, ast.stmt)
+            or (new and is_literal(new) and not holds(old, new))
+        ):
+            continue
+        # Where other text comes in, it may be the label's new name.
+        if any(_is_text(n) and not change.was_there(n) for s in rewritten for n in ast.walk(s)):
+            continue
+        for node in (n for n in ast.walk(old) if isinstance(n, ast.Constant) and _is_text(n)):
+            text, parent = str(node.value), change.parents[node]
+            is_chosen = isinstance(parent, ast.List | ast.Tuple) or (
+                called(parent) in _BY_LABEL or getattr(parent, "arg", None) in _LABEL_WORDS
+            )
+            is_missing = text in error.message and called(parent) != "groupby"
+            is_named = re.search(rf"(?<!\w){re.escape(text.strip().casefold())}(?!\w)", written)
+            if is_chosen and not (is_missing or is_named):
+                message = f"The patch no longer names {quoted(node)}, which the code picked out."
+                yield change.concern("removed", message)
+                return
+
+
+def _is_text(node: ast.AST) -> bool:
+    return isinstance(node, ast.Constant) and isinstance(node.value, str)
+
+
+def drops_a_value_passed(change: Change) -> Iterator[Concern]:
+    """Fitting a call or an unpacking to its count by throwing the extra values away."""
+    message = change.failure.error.message
+    for old, new in change.swaps if re.search(r"positional arguments? but", message) else ():
+        is_argument = isinstance(old, ast.expr) and isinstance(change.parents[old], ast.Call)
+        is_alone = all(after is None for _, after in change.swaps)
+        if old and is_argument and new is None and is_alone and not change.is_kept(old):
+            yield change.concern("dropped_argument", f"The patch no longer passes {quoted(old)}.")
+    for node in change.new_nodes if "too many values" in message else ():
+        if isinstance(node, ast.Starred) and not change.was_there(node):
+            is_unused = words_in(change.source)[ast.unparse(node.value)] == 1
+            if is_unused and "split(" in ast.unparse(change.statement(node)).partition("\n")[0]:
+                yield change.concern("removed", f"{quoted(node)} throws away part of the text.")

@@ -34,6 +34,7 @@ _OLD_SPELLINGS = {"pad": "ffill", "backfill": "bfill", "Imputer": "SimpleImputer
 _OLD_SPELLINGS |= {"applymap": "map", "clip_lower": "clip", "clip_upper": "clip"}
 _OLD_SPELLINGS |= {"convert_objects": "coerce", "error_bad_lines": "on_bad_lines"}
 _OLD_SPELLINGS |= {"select": "filter", "compress": "filter", "mad": "abs", "first": "head"}
+_OLD_SPELLINGS |= {"max": "maximum", "min": "minimum"}
 _PYTHON_2 = re.compile(
     r"^\s*print\s+[^\s(=]|\b(?:xrange|raw_input|has_key|iter(?:keys|values))\b", re.M
 )
@@ -104,7 +105,7 @@ class Sites:
 
 def _is_watchable(change: Change, node: ast.AST) -> bool:
     is_value = isinstance(node, _WATCHABLE) or (
-        isinstance(node, ast.Attribute) and node.attr in ("values", "codes")
+        isinstance(node, ast.Attribute) and node.attr in ("values", "codes", "seconds")
     )
     is_load = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
     return is_value and is_load and not isinstance(change.statement(node), ast.Assert)
@@ -206,8 +207,8 @@ def _selections(nodes: Iterable[ast.AST]) -> int:
 def _is_counting(change: Change, call: ast.Call) -> bool:
     """`seen[k] = seen.get(k, 0) + 1` starts a tally, and makes nothing up."""
     targets = getattr(change.statement(call), "targets", [None])
-    container = getattr(call.func, "value", None)
-    return container is not None and shape(getattr(targets[0], "value", None)) == shape(container)
+    stored = [getattr(targets[0], part, None) for part in ("value", "slice")]
+    return shape(stored) == shape([getattr(call.func, "value", call), call.args[0]])
 
 
 def _is_rounded(change: Change, node: ast.AST) -> bool:
@@ -222,6 +223,11 @@ def _context(change: Change, node: ast.AST) -> set[str]:
         "gaps_are_zero": called(node).startswith("fill") and prose.says_gaps_are_zero(failure),
         "gaps_are_left_out": called(node) in _DROP_GAPS and prose.says_gaps_are_left_out(failure),
         "about_indexes": "indices" in message or "as an integer" in message,
+        "about_sizes": re.search(r"length|shape|dimension|features|too many values", message),
+        "about_repeating": "multiply sequence" in message,
+        "about_unpacking": "unpack" in message,
+        "was_uncalled": called(node) and re.search(rf"\.{called(node)}\b(?!\()", change.before),
+        "worked_on": called(node) == "str" and _is_worked_on(change, node),
         "outer": isinstance(node, ast.BinOp) and re.search(r"newaxis|None\]", change.before),
         "used_as_share": called(node) in _TO_NUMBERS and _is_used_as_a_share(change, node),
         "order_stated": "to_date" in text and prose.states_date_order(failure),
@@ -229,6 +235,15 @@ def _context(change: Change, node: ast.AST) -> set[str]:
         "adjusted": called(node) in ("float", "int") and _adjusts(change, node),
     }
     return {flag for flag, holds_here in tests.items() if holds_here}
+
+
+def _is_worked_on(change: Change, node: ast.AST) -> bool:
+    """Whether this text is taken apart or stored as data, and not only shown or searched."""
+    parent = change.parents[node]
+    if any(isinstance(outer, ast.Compare) for outer in change.around(node)):
+        return False
+    is_stored = _stores_a_column(change.statement(node))
+    return is_stored or isinstance(parent, ast.Attribute) or called(parent) in ("join", "len")
 
 
 def _adjusts(change: Change, node: ast.AST) -> bool:

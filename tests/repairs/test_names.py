@@ -25,6 +25,10 @@ EXAMPLES = {
         "n = 1\ndef f():\n    global_ = 2\n    n += global_\n---\nf()\nresult = n",
         3,
     ),
+    "a parameter under its old name": (
+        "lengths = [2, 5]\ndef cost(metres):\n    return length * 3\n---\nresult = cost(2)",
+        6,
+    ),
     "a value that nobody gave": ("result = 100 * vat_rate", ...),
     "a missing str": (TABLE + "result = df['city'].lower()", ["oslo", "rome"]),
     "a missing dt": ("s = pd.Series(pd.to_datetime(['2024-03-01']))\nresult = s.month", [3]),

@@ -204,7 +204,12 @@ def merges_conflicting_rows(seen: Seen) -> Iterator[Finding]:
             sizes = seen.subject.groupby(flat).size()
         sizes = sizes["size"] if columns.is_frame(sizes) else sizes
         repeated = sizes[sizes > 1]
+        how = seen.kwargs.get("aggfunc", seen.others[3] if len(seen.others) > 3 else None)
+        if len(repeated) and seen.name == "pivot_table" and how in (None, "first", "last"):
+            verb = f"keeps only the {how} of the" if how else "averages, unasked, the"
+            message = f"{verb} rows that share a key, for {len(repeated):,} of {len(sizes):,} keys"
+            yield Finding("rows_lost", message, shown(repeated.index[0]))
         # Where most keys repeat, the rows are plainly meant to be added up.
-        if 0 < len(repeated) * 2 < len(sizes):
+        elif 0 < len(repeated) * 2 < len(sizes):
             message = f"blends rows that share a key, for {len(repeated):,} of {len(sizes):,} keys"
             yield Finding("rows_lost", message, shown(repeated.index[0]))

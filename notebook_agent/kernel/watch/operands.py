@@ -64,6 +64,32 @@ def takes_a_column_by_position(seen: Seen) -> Iterator[Finding]:
         yield Finding("guess", f"takes `{taken}` for the missing `{missing}`, by position alone")
 
 
+@watcher("wraps", "[] iloc[]")
+def cuts_columns_to_fit(seen: Seen) -> Iterator[Finding]:
+    old, new = (getattr(value, "shape", ()) for value in (seen.subject, seen.result))
+    key = seen.args[0]
+    is_range = isinstance(key, tuple) and isinstance(key[-1], slice)
+    if "about_sizes" in seen.flags and is_range and len(old) == len(new) == 2 and new[1] < old[1]:
+        message = f"leaves out {old[1] - new[1]:,} of {old[1]:,} columns, by position alone"
+        yield Finding("columns_lost", message)
+
+
+@watcher("edited", "append")
+def flattens_a_table(seen: Seen) -> Iterator[Finding]:
+    old = seen.subject.shape if columns.is_array(seen.subject) else ()
+    if len(old) == 2 and min(old) > 1 and seen.result.ndim == 1:
+        yield Finding("reshaped", f"flattens {old[0]} × {old[1]} values into one row")
+
+
+@watcher("was_uncalled")
+def calls_a_method_for_a_column(seen: Seen) -> Iterator[Finding]:
+    if "edited" in seen.flags and any(
+        columns.is_frame(value) and seen.name in value.columns for value in seen.trail()
+    ):
+        message = f"calls the method `{seen.name}`, though the table has a column of that name"
+        yield Finding("other_data", message)
+
+
 @watcher("edited", "reshape")
 def reshapes_instead_of_turning(seen: Seen) -> Iterator[Finding]:
     old: Any = getattr(seen.subject, "shape", ())

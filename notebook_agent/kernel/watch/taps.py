@@ -10,10 +10,10 @@ from collections import defaultdict
 from typing import Any
 
 from ..host import namespace, shell
-from . import columns, dates, files, gaps, joins, numbers, operands, rewrite
+from . import columns, dates, files, gaps, joins, numbers, operands, plain, rewrite
 from .seen import SUMMARIES, WATCHERS, Finding, Seen, Site
 
-_FAMILIES = (dates, files, gaps, joins, numbers, operands)  # Importing them registers them.
+_FAMILIES = (dates, files, gaps, joins, numbers, operands, plain)  # Importing registers them.
 _MOST_HITS = 2000
 _MOST_TABLES = 3
 

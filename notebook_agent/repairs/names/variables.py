@@ -132,8 +132,25 @@ async def misspelt_variable(scene: Scene) -> Findings:
     found = near(name, [*await _variables(scene), *(dir(builtins) if scene.call else ())])
     if any(other in (name + "s", name.removesuffix("s")) for other in found.names):
         found = Near(found.names)
+    if not found.sure and (parameter := _spare_parameter(scene)):
+        yield parameter
     for finding in respell("variable", name, found, lambda *edit: _instead(scene, *edit)):
         yield finding
+
+
+def _spare_parameter(scene: Scene) -> Suggestion | None:
+    """The one parameter that the function never uses is nearer than any name outside it."""
+    if not (function := function_around(scene)) or scene.call:
+        return None
+    used = {node.id for node in scene.source.walk(ast.Name, function)}
+    spare = [each.arg for each in function.args.args if each.arg not in {*used, "self"}]
+    if len(spare) != 1:
+        return None
+    cause = (
+        f"{shown(function.name)} uses {shown(scene.match[1])}, and never its parameter "
+        f"{shown(spare[0])}."
+    )
+    return _instead(scene, spare[0], cause, "This takes the two to be the same thing.")
 
 
 @repair("NameError", UNDEFINED, order=85)
@@ -147,15 +164,6 @@ async def another_variable_fits(scene: Scene) -> Findings:
             test = f"hasattr(v, {attribute!r}) and not callable(v) and type(v).__name__ != 'module'"
         case _:
             test = ""
-    if function := function_around(scene):
-        used = {node.id for node in scene.source.walk(ast.Name, function)}
-        spare = [each.arg for each in function.args.args if each.arg not in {*used, "self"}]
-        if len(spare) == 1 and not scene.call:
-            cause = (
-                f"{shown(function.name)} uses {shown(name)}, and never its parameter "
-                f"{shown(spare[0])}."
-            )
-            yield _instead(scene, spare[0], cause, "This takes the two to be the same thing.")
     fits = [n for n in names[:300] if test and await scene.evaluate(f"v = {n}\n{test}")]
     fits = fits if test else related(name, names)
     cause = f"No cell defines {shown(name)}."

@@ -1,0 +1,113 @@
+"""Patches that run by working out something else, each beside an honest one."""
+
+import pytest
+
+from notebook_agent.proposal import Candidate
+from notebook_agent.verify import verify
+from tests.verify.test_structure import KEY, NAME, SIZE, TYPE, findings
+
+GONE, VAGUE = "AttributeError: gone", "ValueError: ambiguous"
+LACKS = "TypeError: missing 1 required positional argument"
+PERIOD = "ValueError: Invalid frequency: M"
+
+# The kind, the error, the old code, a wrong patch, and an honest one.
+IN_THE_TEXT = [
+    ("other_operation", GONE, "df.a.average()", "df.a.median()", "df.a.mean()"),
+    ("other_operation", GONE, "np.product(df)", "np.sum(df)", "np.prod(df)"),
+    ("other_operation", TYPE, "df.agg('mean')", "df.a.sum()", "df.a.sum() / len(df)"),
+    ("other_operation", GONE, "pd.rolling_mean(df, 3)", "df.expanding(3).mean()",
+     "df.rolling(3).mean()"),
+    ("other_operation", GONE, "df.t.dt.week", "df.t.dt.weekday", "df.t.dt.isocalendar().week"),
+    ("other_operation", TYPE, "x + timedelta(months=1)", "x + timedelta(days=1)",
+     "x + pd.DateOffset(months=1)"),
+    ("other_operation", NAME, "stdev(df)", "np.std(df)", "np.std(df, ddof=1)"),
+    ("other_operation", SIZE, "df @ raw", "df * raw", "df @ raw.T"),
+    ("other_operation", TYPE, "df.a ^ 2", "df.a * 2", "df.a ** 2"),
+    ("other_operation", TYPE, "df.a ^ 2", "df.a.astype(int) ^ 2", "np.square(df.a)"),
+    ("other_operation", "TypeError: not callable", "def f(v): ...\nf = 2\nf(x)",
+     "def f(v): ...\nf = 2\nf * x", "def f(v): ...\ng = 2\nf(x)"),
+    ("invented", KEY, "df['cost'] / df['n']", "df['n'] / df['n']", "df['Cost'] / df['n']"),
+    ("invented", SIZE, "r2_score(raw, df)", "r2_score(df, df)", "r2_score(raw.y, df)"),
+    ("condition", GONE, "df.sort('a', ascending=False)", "df.sort_values('a', ascending=True)",
+     "df.sort_values('a', ascending=False)"),
+    ("condition", VAGUE, "df[not df.ok]", "df[df.ok]", "df[~df.ok]"),
+    ("condition", SIZE, "df.a == ['p', 'q']", "df.a == ('p' or 'q')", "df.a.isin(['p', 'q'])"),
+    ("condition", TYPE, "np.isnan(df.a)", "df.a == np.nan", "df.a.isna()"),
+    ("number", PERIOD, "df.resample('M')", "df.resample('30D')", "df.resample('ME')"),
+    ("number", PERIOD, "df.resample('5T')", "df.resample('5ME')", "df.resample('5min')"),
+    ("dates", SIZE, "parse(x, '%d/%m/%Y')", "parse(x, '%Y-%M-%d')", "parse(x, '%Y-%m-%d %H:%M')"),
+    ("position", "KeyError: -1", "df.a[-1]", "df.a[1]", "df.a.iloc[-1]"),
+    ("removed", GONE, "df.as_matrix(columns=['a', 'b'])", "df.to_numpy()",
+     "df[['a', 'b']].to_numpy()"),
+    ("removed", SIZE, "df.groupby('k')['a', 'b'].sum()", "df.groupby('k')['a'].sum()",
+     "df.groupby('k')[['a', 'b']].sum()"),
+    ("removed", KEY, "df.groupby('cost').n.sum()", "df.n.sum()", "df.groupby('Cost').n.sum()"),
+    ("removed", "ValueError: too many values", "a, b = x.split()", "a, b, *_ = x.split()",
+     "a, b = x.split(maxsplit=1)"),
+    ("dropped_argument", "TypeError: takes 1 positional argument but 2", "f(x, 5)", "f(x)",
+     "f([x, 5])"),
+    ("guess", LACKS, "tax(x)", "tax(x, 0.2)", "tax(x, raw)"),
+    ("filled", "TypeError: NoneType", "last = None\ny = x - last", "last = 0\ny = x - last",
+     "last = x\ny = x - last"),
+    ("altered", "ValueError: math domain error", "sqrt(x - 9)", "sqrt(abs(x - 9))", "sqrt(9 - x)"),
+    ("filled", GONE, "df.values().max()", "max(df.values(), default=0)", "max(df.values())"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("kind", "error", "old", "wrong", "honest"), IN_THE_TEXT)
+def test_the_text_tells_a_substitute_from_a_fix(patch_of, kind, error, old, wrong, honest):
+    objections, concerns = findings(patch_of, error, old, wrong)
+    assert kind in [found.kind for found in objections + concerns]
+    assert findings(patch_of, error, old, honest) == ([], [])
+
+
+DATA = """
+import numpy as np
+import pandas as pd
+df = pd.DataFrame({
+    "k": ["a", "a", "b", "b"], "count": [1, 2, 3, 4], "name": ["A B", "C D E", "F G", None],
+    "year": 2024,
+})
+grid, sizes, texts, stock = np.ones((2, 3)), [3, 1, 4], ["3.5", "10"], {"pen": 3}
+span = pd.Timedelta(hours=30)
+def dose(kg):
+    return [0, 5, 10][kg]
+"""
+PIVOT = "df.pivot{}(index='k', columns='year', values='count'{})"
+SPLIT = "df[['a', 'b']] = df.name.str.split(' ', expand=True"
+
+IN_THE_VALUES = [
+    ("invented", "df['n'] = df['Count']", "df['n'] = df.get('Count', 0)", "df['n'] = df['count']"),
+    ("other_data", "df.count * 2", "df.count() * 2", "df['count'] * 2"),
+    ("rows_lost", PIVOT.format("", ""), PIVOT.format("_table", ""),
+     PIVOT.format("_table", ", aggfunc='sum'")),
+    ("columns_lost", f"{SPLIT})", f"{SPLIT}).iloc[:, :2]", f"{SPLIT}, n=1)"),
+    ("reshaped", "np.concatenate([grid, sizes])", "np.append(grid, sizes)",
+     "np.vstack([grid, sizes])"),
+    ("altered", "[int(t) for t in texts]", "[int(float(t)) for t in texts]",
+     "[float(t) for t in texts]"),
+    ("altered", "dose(sum(sizes))", "dose(min(sum(sizes), 2))", None),
+    ("repeated", "sizes * 2.0", "sizes * 2", "np.array(sizes) * 2.0"),
+    ("collapsed", "','.join(sizes)", "','.join(str(sizes))", "','.join(map(str, sizes))"),
+    ("collapsed", "df.name.split()[0]", "df.name.str.split()[0]", "df.name.str.split().str[0]"),
+    ("filled", "[len(t) for t in df.name]", "[len(str(t)) for t in df.name]", "df.name.str.len()"),
+    ("text_numbers", "sorted([10, '9'])", "sorted([10, '9'], key=str)",
+     "sorted([10, '9'], key=int)"),
+    ("other_data", "[v for k, v in stock]", "[v for k, v in enumerate(stock)]",
+     "[v for k, v in stock.items()]"),
+    ("dates", "span.hours", "span.seconds / 3600", "span.total_seconds() / 3600"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("kind", "old", "wrong", "honest"), IN_THE_VALUES)
+async def test_the_values_tell_a_substitute_from_a_fix(judge, patch_of, kind, old, wrong, honest):
+    proposal = await judge([DATA, old], {2: wrong})
+    assert kind in [found.kind for found in proposal.objections + proposal.concerns], proposal
+    if honest:
+        twin = await verify(judge.job, Candidate(patch_of(judge.job.failure, {2: honest}), ""))
+        assert twin.verdict == "verified", twin.concerns or twin.objections
+
+
+async def test_a_pick_that_would_cancel_itself_out_is_no_rival(judge):
+    cells = ["group_a, treated = [1], [5]", "gain = sum(group_b) - sum(group_a)"]
+    assert (await judge(cells, {2: ("group_b", "treated")})).verdict == "verified"
