@@ -63,6 +63,7 @@ OF_STRUCTURE: list[Callable[[Change], Iterable[Concern]]] = [
     provenance.pairs_by_position,
     provenance.fits_again,
     sql.drops_a_clause,
+    sql.answers_another_question,
 ]
 """Given each edit, before anything runs."""
 

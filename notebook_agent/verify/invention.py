@@ -274,11 +274,11 @@ def guesses_a_number(change: Change) -> Iterator[Concern]:
     """A number for an argument that was left out, or for the None that stood for no value yet."""
     message = change.failure.error.message
     for old, new in change.swaps:
-        value = new.value if isinstance(new, ast.keyword) else new
-        if not (new and isinstance(value, ast.Constant) and type(value.value) in (int, float)):
+        number = getattr(new.value if isinstance(new, ast.keyword) else new, "value", None)
+        if not (new and isinstance(number, int | float)) or isinstance(number, bool):
             continue
         if old is None and re.search(r"missing \d+ required", message):
-            if not {value.value, round(value.value * 100, 9)} & numbers_stated(change.failure):
+            if not {number, round(number * 100, 9)} & numbers_stated(change.failure):
                 yield change.concern("guess", f"Nothing in the notebook gives {quoted(new)}.")
         elif old and ast.unparse(old) == "None" and "NoneType" in message:
             is_tally = re.search(r"[+*]=|\b(\w+) = \1 [+*]", change.source)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -12,10 +13,14 @@ from ..errors import ProbeFailed
 from ..proposal import Concern
 from ..shadow.queries import ROWS
 from .change import Change
+from .names import NEAR, nearness
 from .trial import Trial
 
 if TYPE_CHECKING:
     from sqlglot import exp
+
+_PICKS_ROWS = ("ANY_VALUE", "ARBITRARY", "LIMIT")
+_TABLE = re.compile(r"\b(?:FROM|JOIN)\s+(\w+)\b(?![\w.]* import\b)", re.IGNORECASE)
 
 
 def drops_a_clause(change: Change) -> Iterator[Concern]:
@@ -38,6 +43,21 @@ def drops_a_clause(change: Change) -> Iterator[Concern]:
     had, has = ([n.sql() for t in ts if t for n in t.selects] for ts in (old, new))
     if len(has) < len(had):
         yield change.concern("sql", f"The query now selects {len(has)} columns, not {len(had)}.")
+
+
+def answers_another_question(change: Change) -> Iterator[Concern]:
+    """Any one value for a group's many, or an unlike table for the one that is missing."""
+    if not sql.MENTIONS_SQL.search(change.before):
+        return
+    for word in sorted(word for word in change.added if word.upper() in _PICKS_ROWS):
+        if re.search(rf"\b{word}\b", " ".join(q.text for q in sql.queries(Source(change.source)))):
+            yield change.concern("sql", f"The query's new `{word}` may leave rows out.")
+    old, new = (set(_TABLE.findall(text)) for text in (change.before, change.source))
+    if len(old - new) == len(new - old) == 1:
+        (wanted,), (chosen,) = old - new, new - old
+        if wanted in change.failure.error.message and nearness(wanted, chosen) < NEAR:
+            message = f"The query reads `{chosen}` for the missing `{wanted}`"
+            yield change.concern("guess", f"{message}, which may hold other data.")
 
 
 async def partial_answers(trial: Trial) -> list[Concern]:

@@ -34,10 +34,10 @@ _MEANINGS = {
     for names in text.split(",")
     for name in names.split()
 }
-_TAKE_A_NAME = words("agg aggregate transform apply fillna pivot_table resample")
+_TAKE_A_NAME = words("agg aggregate transform apply fillna interpolate pivot_table resample")
 _SCALING = ast.Mult | ast.Div | ast.FloorDiv | ast.Pow
 # Operators that stand in for each other when a type or a habit from elsewhere was the fault.
-_ALIKE = ({ast.Div, ast.FloorDiv}, {ast.BitXor, ast.Pow})
+_ALIKE = ({ast.Div, ast.FloorDiv}, {ast.BitXor, ast.Pow}, {ast.BitXor, ast.Sub})
 _PAIRS_UP = re.compile(r"corr|cov|_score$|_error$|^ttest|^(?:pearson|spearman)r$|linregress|matrix")
 _PERIODS = {"A": "Y", "T": "min", "L": "ms", "U": "us", "N": "ns", "H": "h", "S": "s"}
 

@@ -8,6 +8,7 @@ from tests.verify.test_structure import KEY, NAME, SIZE, TYPE, findings
 
 GONE, VAGUE = "AttributeError: gone", "ValueError: ambiguous"
 LACKS = "TypeError: missing 1 required positional argument"
+QUERY = "con.execute('SELECT {}')"
 PERIOD = "ValueError: Invalid frequency: M"
 
 # The kind, the error, the old code, a wrong patch, and an honest one.
@@ -50,6 +51,11 @@ IN_THE_TEXT = [
     ("filled", "TypeError: NoneType", "last = None\ny = x - last", "last = 0\ny = x - last",
      "last = x\ny = x - last"),
     ("altered", "ValueError: math domain error", "sqrt(x - 9)", "sqrt(abs(x - 9))", "sqrt(9 - x)"),
+    ("other_operation", TYPE, "df.interpolate(method='pad')", "df.bfill()", "df.ffill()"),
+    ("sql", "BinderException: k", QUERY.format("k, SUM(n) FROM t"),
+     QUERY.format("ANY_VALUE(k), SUM(n) FROM t"), QUERY.format("k, SUM(n) FROM t GROUP BY k")),
+    ("guess", "CatalogException: ordres", QUERY.format("k FROM ordres"),
+     QUERY.format("k FROM staff"), QUERY.format("k FROM orders")),
     ("filled", GONE, "df.values().max()", "max(df.values(), default=0)", "max(df.values())"),
 ]  # fmt: skip
 

@@ -66,7 +66,8 @@ def takes_a_column_by_position(seen: Seen) -> Iterator[Finding]:
 
 @watcher("wraps", "[] iloc[]")
 def cuts_columns_to_fit(seen: Seen) -> Iterator[Finding]:
-    old, new = (getattr(value, "shape", ()) for value in (seen.subject, seen.result))
+    old: Any = getattr(seen.subject, "shape", ())
+    new: Any = getattr(seen.result, "shape", ())
     key = seen.args[0]
     is_range = isinstance(key, tuple) and isinstance(key[-1], slice)
     if "about_sizes" in seen.flags and is_range and len(old) == len(new) == 2 and new[1] < old[1]:
@@ -76,7 +77,7 @@ def cuts_columns_to_fit(seen: Seen) -> Iterator[Finding]:
 
 @watcher("edited", "append")
 def flattens_a_table(seen: Seen) -> Iterator[Finding]:
-    old = seen.subject.shape if columns.is_array(seen.subject) else ()
+    old: Any = seen.subject.shape if columns.is_array(seen.subject) else ()
     if len(old) == 2 and min(old) > 1 and seen.result.ndim == 1:
         yield Finding("reshaped", f"flattens {old[0]} × {old[1]} values into one row")
 
