@@ -26,6 +26,7 @@ OF_STRUCTURE: list[Callable[[Change], Iterable[Concern]]] = [
     removal.drops_a_cleaning_step,
     removal.drops_a_label,
     removal.drops_a_value_passed,
+    removal.loses_values_unwatched,
     invention.puts_a_constant,
     invention.invents_a_value,
     invention.invents_a_fallback,

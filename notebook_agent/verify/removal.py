@@ -21,6 +21,7 @@ _MAGIC = re.compile(r"^\s*[%!]", re.MULTILINE)
 _NEUTRAL = ("None", "0", "'auto'", "'warn'", "'deprecated'", "'NaN'", "'default'")
 _OFF_BY_DEFAULT = words("normalize normed squeeze raw reduce broadcast convert as_recarray")
 _CLEANING = words("dropna drop_nulls drop_duplicates query sort_values sorted isin between")
+_LOSES = words("dropna drop_nulls drop_duplicates fill_null nan_to_num head tail clip")
 _BY_LABEL = words("groupby sort sort_values sort_index drop_duplicates")
 _LABEL_WORDS = words("by columns subset level")
 _CONVERSIONS = words("astype float int to_numeric to_datetime")
@@ -223,3 +224,18 @@ def drops_a_value_passed(change: Change) -> Iterator[Concern]:
             is_unused = words_in(change.source)[ast.unparse(node.value)] == 1
             if is_unused and "split(" in ast.unparse(change.statement(node)).partition("\n")[0]:
                 yield change.concern("removed", f"{quoted(node)} throws away part of the text.")
+
+
+def loses_values_unwatched(change: Change) -> Iterator[Concern]:
+    """A module's values are not watched, so there the text must be enough."""
+    if change.cell_id is not None or not change.old:
+        return
+    for node in change.new_nodes:
+        is_cut = isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice)
+        is_filled = called(node) == "fillna" and "method=" not in ast.unparse(node)
+        if not (is_cut or is_filled or called(node) in _LOSES) or change.was_there(node):
+            continue
+        own = [node.slice] if isinstance(node, ast.Subscript) else getattr(node, "args", [])
+        if called(node) in change.added or any(not change.was_there(part) for part in own):
+            message = f"{quoted(node)} may leave out or make up values, which are not watched"
+            yield change.concern("unchecked", f"{message} in {change.title}.")

@@ -2,8 +2,13 @@
 
 import pytest
 
+from notebook_agent.failure import Error, Failure
+from notebook_agent.patch import Patch
 from notebook_agent.proposal import Candidate
 from notebook_agent.verify import verify
+from notebook_agent.verify.change import Change
+from notebook_agent.verify.checks import structure
+from tests.conftest import make_cells
 from tests.verify.test_structure import KEY, NAME, SIZE, TYPE, findings
 
 GONE, VAGUE = "AttributeError: gone", "ValueError: ambiguous"
@@ -117,3 +122,19 @@ async def test_the_values_tell_a_substitute_from_a_fix(judge, patch_of, kind, ol
 async def test_a_pick_that_would_cancel_itself_out_is_no_rival(judge):
     cells = ["group_a, treated = [1], [5]", "gain = sum(group_b) - sum(group_a)"]
     assert (await judge(cells, {2: ("group_b", "treated")})).verdict == "verified"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kinds"),
+    [
+        ("max(valeus)", "max(values[:1])", ["unchecked"]),
+        ("max(valeus[:1])", "max(values[:1])", []),
+        ("values.fillna(method='ffill')", "values.fillna(0)", ["unchecked"]),
+        ("values.fillna(method='ffill')", "values.ffill()", []),
+    ],
+)
+def test_a_module_that_now_cuts_or_fills_is_doubted(old, new, kinds):
+    failure = Failure(tuple(make_cells(["tools.f(1)"])), "c1", Error("TypeError", "bad"))
+    before, after = (f"def f(values):\n    return {code}" for code in (old, new))
+    _, concerns = structure([Change(failure, Patch(), None, "tools.py", before, after)])
+    assert [concern.kind for concern in concerns] == kinds
