@@ -93,7 +93,7 @@ class Attempt:
         latest_first = [proposal for _, proposal in reversed(self._judged)]
         found = best(*latest_first, Proposal("none", "", proposer=self.mode))
         if found.verdict != "none":
-            return found
+            return replace(found, evidence=(*found.evidence, *filter(None, [why])))
         steps = len(self.memory.steps)
         tried = f"{self.model.name} took {steps} step{'s' * (steps != 1)}."
         why = f"{why} {found.why}".strip()

@@ -67,8 +67,8 @@ async def test_steps_show_as_they_happen_and_stop_cancels_the_request(lab, endpo
 
 async def test_with_no_model_the_card_leads_to_the_settings_and_the_model_is_used(lab, endpoint):
     endpoint.key = "sk-test-0123456789abcdef"
-    endpoint.script += [edit(1, "print(1 / 4)"), finish("It divides by zero.")]
-    notebook = await lab.failing("print(1 / 0)")
+    endpoint.script += [edit(1, "print(1 / 4)"), finish("A shift cannot be negative.")]
+    notebook = await lab.failing("print(1 << -1)")
     await notebook.fix(until="No fix found")
     await expect(notebook.card).to_contain_text("No model is set")
     await notebook.click("Set a model")
@@ -96,3 +96,9 @@ async def test_with_no_model_the_card_leads_to_the_settings_and_the_model_is_use
     await lab.command("notebook-agent:settings")
     await expect(dialog.get_by_label("API key")).to_have_attribute("placeholder", "A key is set")
     await expect(dialog.get_by_label("API key")).to_have_value("")
+
+
+async def test_a_question_that_only_a_model_could_take_up_leads_to_the_settings(lab):
+    notebook = await lab.failing("print(1 / 0)")
+    await notebook.fix(until="Question")
+    await expect(notebook.button("Set a model")).to_be_visible()

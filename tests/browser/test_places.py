@@ -16,9 +16,13 @@ async def test_notebook_7_in_another_language(page, server):
     head = {"domain": "notebook_agent", "language": "de", "plural_forms": "nplurals=1; plural=0;"}
     pack = {"data": {"notebook_agent": {"": head, "Reject": ["Ablehnen"]}}, "message": ""}
     await page.route(re.compile(r"/api/translations/\w"), lambda route: route.fulfill(json=pack))
+    chosen = server.config / "lab/user-settings/@jupyterlab/translation-extension"
+    chosen.mkdir(exist_ok=True)
+    (chosen / "plugin.jupyterlab-settings").write_text('{"locale": "de"}')
     app = Lab(page, server)
     path = app.write(TYPO)
     await app.visit(f"notebooks/{path}")
+    (chosen / "plugin.jupyterlab-settings").unlink()
     notebook = await app.shown(path)
     await notebook.run_all()
     await notebook.fix()

@@ -112,6 +112,8 @@ async def test_a_fix_survives_moving_deleting_renaming_and_a_restart(lab):
     await notebook.select(2)
     await lab.command("notebook:move-cell-down")
     await expect(notebook.node.locator(".jp-Cell").nth(2).locator(".na-card")).to_be_visible()
+    # Changes within half a second would be undone together.
+    await notebook.panel.evaluate("panel => panel.model.sharedModel.undoManager.stopCapturing()")
     await lab.command("notebook:delete-cell")
     await expect(notebook.card).to_have_count(0)
     await lab.command("notebook:undo-cell-action")

@@ -3,7 +3,7 @@
 import pytest
 
 EXAMPLES = {
-    "prompts": ("a = [1]\na += [2]\n>>> a\n[1, 2]\n>>> result = len(a)", 2),
+    "prompts": ("In [1]: a = [1, 2]\nIn [2]: a\nOut[2]:\n[1, 2]\nIn [3]: result = len(a)", 2),
     "fences": ("```python\nresult = 1\n```", 1),
     "pasted characters": ("result =\u00a03 × 2 − 1\u200b", 5),
     "a magic below a comment": ("x = 2\n%%time\nresult = x", 2),

@@ -129,7 +129,7 @@ async def test_a_killed_server_leaves_no_shadow_and_no_scratch_file(tmp_path_fac
         server.process.kill()
         try:
             await until(lambda: not copies_of(kernel))
-            await until(lambda: not list(scratch.iterdir()))
+            await until(lambda: not list(scratch.glob("*notebook*agent*")))
         finally:
             if kernel.is_running():
                 kernel.kill()

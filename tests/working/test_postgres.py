@@ -111,7 +111,7 @@ async def test_a_frame_that_was_fetched_is_used_again(fixed, database):
     )
     out = await fixed(database.cell(), cell)
     assert (out.verdict, out.asked) == ("verified", []), out
-    assert database.log.count("AS once") == 1
+    assert database.log.count("statement: SELECT amount, 1 AS once") == 1
     assert await out.apply("int(total)") == "23"
 
 

@@ -34,8 +34,8 @@ async def test_an_ambiguous_column_is_asked_about_unless_the_join_makes_them_equ
     read = 'df = pd.read_sql("SELECT region, amount {}", con)'
     out = await fixed(SQLITE, read.format(JOINED))
     assert [choice.label for choice in out.proposal.question.choices] == [
-        "`o.region`",
-        "`c.region`",
+        "o.region",
+        "c.region",
     ]
 
 
@@ -87,9 +87,12 @@ async def test_a_trial_writes_only_to_its_private_copy(fixed, setup):
 
 async def test_a_sql_cell_is_mended(fixed):
     connect = "%load_ext sql\n%sql sqlite:///shop.db"
-    out = await fixed(SQLITE, connect, "%%sql found <<\nSELECT nmae\nFROM customers")
-    assert (out.verdict, out.edits) == ("verified", ["%%sql found <<\nSELECT name\nFROM customers"])
-    assert await out.apply("list(found.dict()['name'])") == "['Ana', 'Bo']"
+    out = await fixed(SQLITE, connect, "%%sql found <<\nSELECT regoin\nFROM customers")
+    assert (out.verdict, out.edits) == (
+        "verified",
+        ["%%sql found <<\nSELECT region\nFROM customers"],
+    ), out
+    assert await out.apply("list(found.dict()['region'])") == "['north', 'south']"
 
 
 @pytest.mark.parametrize("seed", range(30))

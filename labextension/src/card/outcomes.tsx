@@ -45,6 +45,14 @@ export function Question({ proposal }: { proposal: P.Proposal }) {
           </Button>
         </div>
       )}
+      {!hasModel && !choices.some(choice => choice.patch) && (
+        <div className="na-row">
+          <span className="na-muted">
+            {trans.__('No model is set. Edit the cell yourself, or set one to answer here.')}
+          </span>
+          <SettingsButton kind="primary" label={trans.__('Set a model')} />
+        </div>
+      )}
       {(hasModel || choices.length > 0) && <RuleCheck />}
     </>
   );
