@@ -27,7 +27,7 @@ async def fix_and_save(path: Path, played: Notebook) -> None:
 async def measure(folder: Path, count: int, tag: str) -> tuple[float, float]:
     """Seconds and peak megabytes, for cells that no cache has seen, each built on the last."""
     chain = [f"step_{n} = step_{n - 1} + 1  # {tag}" for n in range(1, count - 1)]
-    sources = ["step_0 = 0", *chain, f"print(step_{count - 2}, lne('abc'))"]
+    sources = ["step_0 = 0", *chain, f"print(step_{count - 2}, sortd('abc'))"]
     path = folder / "n.ipynb"
     path.write_text(json.dumps(notebook(*sources), indent=1))
     async with start_kernel(folder) as kernel:

@@ -27,8 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=version("notebook-agent"))
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
     for name in _COMMANDS:
-        if os.path.exists(f"{os.path.dirname(__file__)}/{name}.py"):  # TEMP
-            import_module(f".{name}", __name__).register(commands)
+        import_module(f".{name}", __name__).register(commands)
     args = parser.parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from functools import cached_property
 from importlib import import_module
+from importlib.util import MAGIC_NUMBER
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,9 +31,16 @@ class Desk:
 
     @staticmethod
     def warm_up() -> None:
-        """Imports that would otherwise delay the server's start or the first click."""
+        """Loading that would otherwise delay the server's start or the first click."""
         for module in ("fix", "configuration"):
             import_module(f"notebook_agent.{module}")
+        from ..live import bundle
+        from ..repairs.drift import table
+        from ..repairs.plugin import installed
+
+        installed()
+        table.load()
+        bundle.whole(MAGIC_NUMBER)
 
     @cached_property
     def sources(self) -> Sources:
