@@ -6,7 +6,7 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
 from functools import partial
 from typing import Literal
 from uuid import uuid4
@@ -54,6 +54,8 @@ class Fix:
         self.api_key = api_key
         self.stream = Stream()
         self.proposal: Proposal | None = None
+        self.turn: Callable[[], AbstractAsyncContextManager[None]] = nullcontext
+        """Entered around each round, by a caller that has many fixes."""
         self._kernel = kernel
         self.user = user or account()
         self._stage: Literal["open", "approved", "applied"] = "open"
@@ -243,7 +245,7 @@ class Fix:
 
     async def _round(self, work: Work) -> None:
         started = time.perf_counter()
-        async with self._shadows() as shadows:
+        async with self.turn(), self._shadows() as shadows:
             job = Job(self.failure, self.settings, shadows, self.stream.emit, self.stream.ask)
             job.api_key, job.cost = self.api_key, self._cost
             job.hints, job.rejected = self._hints, self._rejected

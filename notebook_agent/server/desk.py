@@ -17,6 +17,7 @@ from ..errors import BadInput, KernelUnavailable, TooMuch
 from ..failure import Cell, Failure
 from .kernels import Kernels
 from .messages import StartFix
+from .turns import Turns
 
 if TYPE_CHECKING:
     from ..configuration import Sources
@@ -27,6 +28,7 @@ class Desk:
     def __init__(self, server: Any) -> None:
         self._server = server
         self._kernels = Kernels(server)
+        self._turns = Turns()
         self._fixes: dict[str, tuple[str, Fix]] = {}
 
     @staticmethod
@@ -94,7 +96,7 @@ class Desk:
         )
         key = configuration.api_key
         fix = Fix(kernel, failure, settings, api_key=key, origin="lab", user=user)
-        fix.stream.attended = True
+        fix.stream.attended, fix.turn = True, self._turns.take
         self._fixes[fix.id] = (request.kernel_id, fix)
         fix.hint(request.hint)
         fix.start()
