@@ -5,7 +5,7 @@ import { Annotation, download, get, Listing, Params, Story, withQuery } from './
 import { ChartsView } from './charts';
 import { Filters } from './filters';
 import { Header } from './header';
-import { useAddress, useFetched, useKeys, useServerState } from './hooks';
+import { fromAddress, useAddress, useFetched, useKeys, useServerState } from './hooks';
 import { TraceList } from './list';
 import { Saver } from './saver';
 import { StoryView } from './story';
@@ -38,7 +38,8 @@ export function App() {
   const open = (id: string, replace = view === '') => {
     setOffset('');
     setNotice('');
-    go({ ...filter, trace: id }, replace);
+    // An effect or a reply may call this after a keystroke has changed the filter.
+    go({ ...fromAddress(), view: '', trace: id }, replace);
   };
   const setFilter = (next: Params, replace = false) => {
     setOffset('');

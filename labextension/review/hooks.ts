@@ -4,7 +4,7 @@ import { get, Params, State, withQuery } from './api';
 
 const POLL_MS = 2000;
 
-function fromAddress(): Params {
+export function fromAddress(): Params {
   const params = Object.fromEntries(new URLSearchParams(location.search));
   delete params.token; // The address is for sharing.
   return params;

@@ -16,7 +16,11 @@ MENDED = CELLS[1].replace("vaules", "values")
 
 async def test_undo_puts_back_sources_outputs_and_variables_and_removes_new_cells(lab, endpoint):
     new = call("create_cell", after=1, source="import math")
-    endpoint.script += [new, edit(2, MENDED.replace("max(", "math.prod(")), finish()]
+    endpoint.script += [
+        new,
+        edit(2, MENDED.replace("max(values)", "math.floor(max(values))")),
+        finish(),
+    ]
     await lab.use(endpoint)
     notebook = await lab.failing(*CELLS)
     before = await notebook.cells()
