@@ -109,7 +109,7 @@ class Change:
     def was_there(self, node: ast.AST) -> bool:
         """Whether the old text had this very code."""
         if self.old is None:
-            return _bare(ast.unparse(node)) in self._bare_before
+            return bare(ast.unparse(node)) in self._bare_before
         return shape(node) in self._old_shapes
 
     def is_new(self, node: ast.AST) -> bool:
@@ -130,7 +130,7 @@ class Change:
 
     @cached_property
     def _bare_before(self) -> str:
-        return _bare(code_of(self.before))
+        return bare(code_of(self.before))
 
 
 def changes_of(failure: Failure, patch: Patch) -> list[Change]:
@@ -183,7 +183,7 @@ def is_literal(node: ast.AST | None) -> bool:
     return isinstance(node, plain) and all(map(is_literal, parts))
 
 
-def _bare(text: str) -> str:
+def bare(text: str) -> str:
     return "".join(re.findall(r"\w", text))
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
@@ -10,14 +9,14 @@ from msgspec.structs import replace
 
 from ..analysis.effects import effects_of
 from ..proposal import Effect
-from .change import Change
+from .change import Change, bare
 from .plan import Plan
 
 
 def foreseen(plan: Plan, changes: Sequence[Change], language: str) -> list[Effect]:
     """From the text of the runs and the edits, before anything has run."""
     had = {effect for change in changes for effect in effects_of(change.before, language)}
-    broken = _bare("".join(change.before for change in changes if change.old is None))
+    broken = bare("".join(change.before for change in changes if change.old is None))
     written = [change.source for change in changes]
     # A step outside the cells is the proposer's code too.
     written += [run.source for run in plan.runs if run.cell_id is None]
@@ -25,7 +24,7 @@ def foreseen(plan: Plan, changes: Sequence[Change], language: str) -> list[Effec
         effect
         for source in written
         for effect in effects_of(source, language)
-        if effect not in had and not (broken and _bare(effect.detail) in broken)
+        if effect not in had and not (broken and bare(effect.detail) in broken)
     ]
     usual = [e for run in plan.runs for e in effects_of(run.source, language) if e not in added]
     return list(dict.fromkeys([*(replace(effect, added=True) for effect in added), *usual]))
@@ -48,7 +47,3 @@ def combined(
             touched.append(replace(effect, added=added))
     covered = {(effect.kind, effect.added) for effect in touched}
     return [*touched, *(e for e in expected if (e.kind, e.added) not in covered)]
-
-
-def _bare(text: str) -> str:
-    return "".join(re.findall(r"\w", text))
