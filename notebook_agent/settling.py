@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from . import house_rules, verify
+from .analysis.prose import prose
 from .errors import BadInput
 from .events import Judged
 from .job import Job
 from .proposal import Candidate, Choice, Concern, Proposal
-from .verify.prose import prose
 
 _DENIAL = re.compile(r"\b(?:not|never|no|without|except|instead|rather|unlike|but)\b|n['’]t", re.I)
 _FILLER = {"the", "from", "and", "with", "for", "line", "its", "them"}
@@ -29,7 +29,7 @@ async def settled(job: Job, asked: Proposal) -> Proposal:
     except BadInput:
         return asked
     found = await _by_checks(job, asked, choices) if rules.checks else None
-    text = [*job.hints, *rules.definitions, prose(job.failure)]
+    text = [*job.hints, *rules.definitions, prose(job.failure.cells)]
     found = found or await _by_words(job, asked, choices, "\n".join(text))
     if not found or any(map(found.patch.same_as, job.rejected)):
         return asked

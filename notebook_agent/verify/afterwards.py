@@ -12,9 +12,10 @@ from ..job import Job
 from ..live import probe
 from ..live.kernel import LiveKernel
 from ..proposal import Concern, Proposal
-from ..shadow.interface import Author, Shadow, Shadows
+from ..shadow.interface import Shadow, Shadows
+from ..wording import listed
 from .screening import obstacle
-from .trial import author_of, listed
+from .trial import author_of
 
 
 async def live_differences(kernel: LiveKernel, proposal: Proposal) -> tuple[str, ...]:
@@ -25,10 +26,10 @@ async def live_differences(kernel: LiveKernel, proposal: Proposal) -> tuple[str,
         live = await probe.call(kernel, "digests.fingerprints", names=list(proposal.fingerprints))
     except ProbeFailed:
         return ("The live result could not be compared with the trial's.",)
-    return tuple(differences(proposal.fingerprints, live, "in the trial", "now"))
+    return tuple(_differences(proposal.fingerprints, live, "in the trial", "now"))
 
 
-def differences(first: dict[str, Any], second: dict[str, Any], there: str, here: str) -> list[str]:
+def _differences(first: dict[str, Any], second: dict[str, Any], there: str, here: str) -> list[str]:
     sentences = []
     for name, one in first.items():
         other = second.get(name)
@@ -79,7 +80,7 @@ async def _from_top(job: Job, shadow: Shadow, proposal: Proposal) -> str:
     for file in patch.files:
         await shadow.write_file(file.path, file.source)
     for cell in cells[:end]:
-        author: Author = author_of(job, proposal.proposer, patch, cell.id)
+        author = author_of(job, proposal.proposer, patch, cell.id)
         result = await shadow.run(cell.source, cell_id=cell.id, author=author)
         if result.status == "error":
             return f"Run from the top, cell {cell.number} fails with {result.error}"[:400]
@@ -91,5 +92,5 @@ async def _from_top(job: Job, shadow: Shadow, proposal: Proposal) -> str:
         fresh = await shadow.call("digests.fingerprints", names=list(proposal.fingerprints))
     except ProbeFailed:
         return "It runs from the top, but its values could not be compared with the trial's."
-    found = differences(proposal.fingerprints, fresh, "in the trial", "from the top")
-    return listed((sentence.rstrip(".") for sentence in found), 4) + "." * bool(found)
+    found = _differences(proposal.fingerprints, fresh, "in the trial", "from the top")
+    return f"{listed((sentence.rstrip('.') for sentence in found), most=4)}." if found else ""

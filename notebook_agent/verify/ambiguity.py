@@ -15,11 +15,11 @@ from ..analysis.scan import called
 from ..analysis.source import Source
 from ..patch import Patch
 from ..proposal import Choice
+from ..wording import listed
 from .change import Change
 from .names import CONTAINS, MARGIN, NEAR, TYPO, as_near, nearness, other_measure
-from .prose import prose
 from .provenance import HELD_OUT, makers
-from .trial import Trial, listed
+from .trial import Trial
 
 _SET_ASIDE = re.compile(
     r"archive|backup|\bbak\b|\bold\b|_old|copy|draft|te?mp\b|sample|example", re.I
@@ -151,7 +151,7 @@ async def _labels(trial: Trial, change: Change, wanted: str, chosen: str) -> lis
                 return []
     options = [name for name in options if name != wanted]
     _doubt_the_measure(trial, change, wanted, chosen)
-    if nearness(wanted, chosen) < NEAR and not _is_linked(trial, wanted, chosen):
+    if nearness(wanted, chosen) < NEAR and not _is_linked(trial, change, wanted, chosen):
         message = (
             f"The patch reads `{chosen}` for the missing `{wanted}`, "
             "and nothing in the notebook says that they are the same."
@@ -166,22 +166,20 @@ def _doubt_the_measure(trial: Trial, change: Change, wanted: str, chosen: str) -
     sums = [
         sum(isinstance(n, ast.BinOp) for n in ns) for ns in (change.old_nodes, change.new_nodes)
     ]
-    said = "\n".join([prose(trial.failure), *trial.job.hints])
+    said = "\n".join([change.prose, *trial.job.hints])
     if word and sums[1] <= sums[0] and chosen not in said:
         message = f"The patch reads `{chosen}` for the missing `{wanted}`, with no conversion."
         trial.concerns.append(change.concern("measure", f"{message} Check what “{word}” changes."))
 
 
-def _is_linked(trial: Trial, wanted: str, chosen: str) -> bool:
-    """Whether one is short for the other, the error suggests it, or a sentence has both."""
+def _is_linked(trial: Trial, change: Change, wanted: str, chosen: str) -> bool:
+    """Whether one is short for the other, or a line of the prose or a hint has both."""
     short, long = sorted((wanted.casefold(), chosen.casefold()), key=len)
-    is_short = len(short) > 2 and re.match(".*".join(map(re.escape, short)), long)
+    rest = iter(long)
+    is_short = len(short) > 2 and short[0] == long[0] and all(letter in rest for letter in short)
     # Libraries have renamed the columns that they make themselves.
     is_made = (wanted in ("index", "level_0")) != (chosen in ("count", "proportion"))
-    lines = [
-        *prose(trial.failure).casefold().splitlines(),
-        *(hint.casefold() for hint in trial.job.hints),
-    ]
+    lines = [line.casefold() for line in (*change.prose.splitlines(), *trial.job.hints)]
     both = any(
         all(re.search(rf"(?<!\w){re.escape(w)}(?!\w)", line) for w in (short, long))
         for line in lines
@@ -233,7 +231,7 @@ async def _files(trial: Trial, change: Change, wanted: str, chosen: str) -> list
     stems = {
         path: os.path.splitext(os.path.basename(path))[0] for path in (*options, wanted, chosen)
     }
-    text = prose(trial.failure)
+    text = change.prose
 
     def fit(path: str) -> float:
         extra = (

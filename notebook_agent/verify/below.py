@@ -7,7 +7,8 @@ import builtins
 from ..analysis.dataflow import flow
 from ..failure import Cell, Error
 from ..proposal import CellResult, Concern
-from .trial import Trial, cells_named
+from ..wording import cells_named
+from .trial import Trial
 
 _SHARE_OF_TRIAL = 1 / 3
 _LEAST_SECONDS = 0.5

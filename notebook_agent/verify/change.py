@@ -11,6 +11,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 
 from ..analysis.dataflow import flow, tree
+from ..analysis.prose import prose
 from ..failure import Cell, Failure
 from ..patch import Patch
 from ..proposal import Concern
@@ -51,6 +52,11 @@ class Change:
     def above(self) -> list[Cell]:
         ids = [cell.id for cell in self.cells]
         return self.cells[: ids.index(self.cell_id)] if self.cell_id in ids else []
+
+    @cached_property
+    def prose(self) -> str:
+        """As it stood before the patch, so that a patch cannot vouch for itself."""
+        return prose(self.failure.cells)
 
     @cached_property
     def imported(self) -> set[str]:

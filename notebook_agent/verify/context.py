@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 import re
 
+from ..analysis import prose
 from ..analysis.dataflow import tree
 from ..analysis.methods import words
 from ..analysis.scan import called, place
-from . import prose
 from .change import Change, shape
 
 _TO_NUMBERS = words("astype to_numeric float cast")
@@ -16,12 +16,13 @@ _DROP_GAPS = words("dropna drop_nulls drop_nans")
 
 
 def context_flags(change: Change, node: ast.AST) -> set[str]:
-    failure, message = change.failure, change.failure.error.message.lower()
+    message = change.failure.error.message.lower()
     text = ast.unparse(node)
     tests = {
         "about_duplicates": "duplicate" in message or "unique" in message,
-        "gaps_are_zero": called(node).startswith("fill") and prose.says_gaps_are_zero(failure),
-        "gaps_are_left_out": called(node) in _DROP_GAPS and prose.says_gaps_are_left_out(failure),
+        "gaps_are_zero": called(node).startswith("fill") and prose.says_gaps_are_zero(change.prose),
+        "gaps_are_left_out": called(node) in _DROP_GAPS
+        and prose.says_gaps_are_left_out(change.prose),
         "about_indexes": "indices" in message or "as an integer" in message,
         "about_sizes": re.search(r"length|shape|dimension|features|too many values", message),
         "about_repeating": "multiply sequence" in message,
@@ -30,7 +31,7 @@ def context_flags(change: Change, node: ast.AST) -> set[str]:
         "worked_on": called(node) == "str" and _is_worked_on(change, node),
         "outer": isinstance(node, ast.BinOp) and re.search(r"newaxis|None\]", change.before),
         "used_as_share": called(node) in _TO_NUMBERS and _is_used_as_a_share(change, node),
-        "order_stated": "to_date" in text and prose.states_date_order(failure),
+        "order_stated": "to_date" in text and prose.states_date_order(change.prose),
         "cleaned_later": called(node).startswith("read_") and _cleans_commas(change),
         "adjusted": called(node) in ("float", "int") and _adjusts(change, node),
     }

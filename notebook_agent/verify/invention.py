@@ -8,12 +8,12 @@ from collections.abc import Iterator
 
 from ..analysis.dataflow import flow, tree
 from ..analysis.methods import words
+from ..analysis.prose import numbers_stated
 from ..analysis.scan import called, place
 from ..proposal import Concern
 from .change import Change, holds, is_literal, quoted, shape, words_in
 from .gates import is_idle
 from .names import TYPO, nearness
-from .prose import numbers_stated
 from .removal import reads_data
 
 _MAKERS = words("""
@@ -91,7 +91,7 @@ def _invention(change: Change, value: ast.AST, what: str) -> Concern:
     """A number that the notebook's text gives is a reading of that text, and only a concern."""
     number = getattr(value, "value", None)
     is_number = isinstance(number, int | float) and not isinstance(number, bool)
-    if number and is_number and {number, round(number * 100, 9)} & numbers_stated(change.failure):
+    if number and is_number and {number, round(number * 100, 9)} & numbers_stated(change.prose):
         return change.concern("guess", f"The patch {what}, going by the notebook's text.")
     return change.concern("invented", f"The patch {what}, which makes up the answer.")
 
@@ -278,7 +278,7 @@ def guesses_a_number(change: Change) -> Iterator[Concern]:
         if not (new and isinstance(number, int | float)) or isinstance(number, bool):
             continue
         if old is None and re.search(r"missing \d+ required", message):
-            if not {number, round(number * 100, 9)} & numbers_stated(change.failure):
+            if not {number, round(number * 100, 9)} & numbers_stated(change.prose):
                 yield change.concern("guess", f"Nothing in the notebook gives {quoted(new)}.")
         elif old and ast.unparse(old) == "None" and "NoneType" in message:
             is_tally = re.search(r"[+*]=|\b(\w+) = \1 [+*]", change.source)

@@ -12,6 +12,7 @@ from ..events import Judged
 from ..job import Job
 from ..proposal import Candidate, Concern, Effect, Proposal, best
 from ..result import Result
+from ..wording import cells_named, duration
 from . import checks, effects
 from .admission import refusals
 from .ambiguity import find_picks
@@ -19,8 +20,8 @@ from .below import dependents, run_below
 from .change import Change, changes_of
 from .plan import Plan, make_plan
 from .rivals import question_for
-from .screening import duration, obstacle
-from .trial import Trial, cells_named
+from .screening import obstacle
+from .trial import Trial
 from .watching import TAPS, Watch
 
 _MOST_CONCERNS = 8

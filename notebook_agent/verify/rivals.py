@@ -8,11 +8,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..proposal import Choice, Concern, Question
+from ..wording import listed
 from . import checks, effects
 from .admission import refusals
 from .change import changes_of
 from .plan import LONG_SECONDS, make_plan
-from .trial import Trial, listed
+from .trial import Trial
 
 _MOST_RIVALS = 5
 _NOISE = re.compile(r"0x[0-9a-f]+|^(?:CPU times|Wall time):.*|^Name: .*", re.MULTILINE)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from .. import house_rules
 from ..errors import BadInput
 from ..proposal import Concern
-from .trial import Trial, listed
+from ..wording import listed
+from .trial import Trial
 
 
 async def house_checks(trial: Trial) -> list[Concern]:
@@ -31,7 +32,8 @@ async def house_checks(trial: Trial) -> list[Concern]:
     if passed:
         trial.evidence.append(f"{passed} of {len(checks)} checks in the house rules passed.")
     if absent:
-        trial.evidence.append(f"Not checked, as it is about other variables: {listed(absent, 3)}.")
+        skipped = listed(absent, most=3)
+        trial.evidence.append(f"Not checked, as it is about other variables: {skipped}.")
     return concerns
 
 

@@ -9,7 +9,7 @@ from ..job import Job
 from ..patch import Patch
 from ..proposal import Effect
 from ..result import Result
-from .trial import listed
+from ..wording import duration, listed
 
 _SCREENED = {
     "delete": "deletes or kills",
@@ -44,12 +44,6 @@ async def obstacle(
             why = f"{text} It was not tried. Allow the time, or apply it with or without running."
             return Result("timeout", why=why, needs="time")
     return None
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} minutes" if seconds < 5400 else f"{seconds / 3600:.1f} hours"
 
 
 async def _allowed(job: Job, kind: ConsentKind, text: str, code: str) -> bool:

@@ -14,10 +14,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ..analysis import prose
 from ..analysis.dataflow import tree
 from ..analysis.methods import INCIDENTAL, words
 from ..analysis.scan import called
-from . import prose
 from .change import Change, is_literal, shape, words_in
 from .context import context_flags, stores_a_column
 from .names import TYPO, nearness
@@ -233,5 +233,5 @@ def _facts(change: Change, node: ast.AST) -> dict[str, Any]:
     }
     return {
         "dropped": dropped,
-        "local_time": bool(names_zone) and prose.speaks_of_local_time(change.failure),
+        "local_time": bool(names_zone) and prose.speaks_of_local_time(change.prose),
     }

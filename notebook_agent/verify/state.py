@@ -12,7 +12,8 @@ from ..analysis.dataflow import Flow, failing_statement, first_line, flow, tree
 from ..analysis.effects import chance_in, effects_of
 from ..analysis.scan import place
 from ..proposal import Concern
-from .trial import Trial, listed
+from ..wording import listed
+from .trial import Trial
 
 _FROM_THE_SHELL = re.compile(r"In|Out|display|get_ipython|exit|quit|_+|_i*\d*|_[iod]h|__\w+__")
 # After any of these, a variable may have been made by code that we cannot read.

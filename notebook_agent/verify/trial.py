@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import builtins
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -106,16 +105,3 @@ def author_of(job: Job, proposer: Proposer, patch: Patch, cell_id: str | None) -
     # The user's version of a patch, or their choice, may still be a model's text.
     by_model = proposer in ("agent", "single") or (proposer == "user" and job.settings.model)
     return "model" if by_model else "repairs"
-
-
-def listed(items: Iterable[object], most: int = 6) -> str:
-    """`a, b and c`, cut short when there are many."""
-    words = [str(item) for item in items]
-    if len(words) > most:
-        words[most - 1 :] = [f"{len(words) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def cells_named(numbers: Iterable[int]) -> str:
-    found = list(numbers)
-    return f"cell{'s' * (len(found) > 1)} {listed(found)}"
