@@ -151,21 +151,6 @@ def upstream(cells: Sequence[Cell], cell_id: str) -> tuple[Cell, ...]:
     return tuple(reversed(found))
 
 
-def downstream(cells: Sequence[Cell], cell_id: str, names: Iterable[str]) -> tuple[Cell, ...]:
-    """The cells below this one that a change to those variables reaches, directly or not."""
-    known = flows(cells)
-    index = next(i for i, cell in enumerate(cells) if cell.id == cell_id)
-    changed, found = set(names), []
-    for cell in cells[index + 1 :]:
-        if below := known.get(cell.id):
-            if below.reads & changed:
-                found.append(cell)
-                changed |= below.changed
-            else:
-                changed -= below.writes
-    return tuple(found)
-
-
 def failing_statement(execution: Execution) -> int | None:
     """Which top-level statement of a failed run raised, where its stack trace tells."""
     module, error, source = tree(execution.source), execution.error, execution.source

@@ -21,7 +21,7 @@ FIT = words("fit fit_transform fit_predict fit_resample")
 CHANGE_FIRST_ARGUMENT = words("next shuffle heappush heappop heapify insort fill_diagonal setattr")
 
 # Called for what they show or return. Any other method called as a statement may change things.
-LOOK = words("""
+_LOOK = words("""
     head tail info describe sample value_counts unique nunique count sum mean median min max std
     var corr cov quantile mode any all idxmax idxmin argmax argmin round abs cumsum diff isna
     isnull notna notnull duplicated groupby agg aggregate apply map transform pivot pivot_table
@@ -51,4 +51,4 @@ INCIDENTAL = words("""
 
 
 def only_looks(method: str) -> bool:
-    return method in LOOK or method.startswith(("to_", "get_", "is_", "print", "plot", "show"))
+    return method in _LOOK or method.startswith(("to_", "get_", "is_", "print", "plot", "show"))

@@ -60,9 +60,8 @@ class Source:
 
     def _parse(self, python: str) -> None:
         # IPython lets a whole cell be indented, which Python allows only inside a block.
-        indented = python.lstrip("\n")[:1] in (" ", "\t")
         first = next((line for line in self._lines if line.strip()), "")
-        indented = indented and first[:1].isspace() and not first.lstrip().startswith("#")
+        indented = first[:1] in (" ", "\t") and not first.lstrip().startswith("#")
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")

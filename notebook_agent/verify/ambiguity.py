@@ -17,13 +17,14 @@ from ..patch import Patch
 from ..proposal import Choice
 from ..wording import listed
 from .change import Change
+from .checks.provenance import HELD_OUT, makers
 from .names import CONTAINS, MARGIN, NEAR, TYPO, as_near, nearness, other_measure
-from .provenance import HELD_OUT, makers
 from .trial import Trial
 
 _SET_ASIDE = re.compile(
     r"archive|backup|\bbak\b|\bold\b|_old|copy|draft|te?mp\b|sample|example", re.I
 )
+_YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 async def find_picks(trial: Trial) -> None:
@@ -66,13 +67,10 @@ def _substitutions(change: Change) -> Iterator[tuple[str, str, ast.AST]]:
             yield wanted, chosen, new
     for node in change.new_nodes:
         if isinstance(node, ast.Assign) and not change.was_there(node):
-            sides = [getattr(side, "slice", side) for side in (node.targets[0], node.value)]
-            if (
-                type(sides[0]) is type(sides[1])
-                and (wanted := _name(sides[0]))
-                and (chosen := _name(sides[1]))
-            ):
-                yield wanted, chosen, sides[1]
+            target, value = (getattr(side, "slice", side) for side in (node.targets[0], node.value))
+            wanted, chosen = _name(target), _name(value)
+            if type(target) is type(value) and wanted and chosen:
+                yield wanted, chosen, value
         elif called(node) == "rename" and not change.was_there(node):
             for key, wanted in _renamings(node):
                 if not change.was_there(key):
@@ -121,10 +119,10 @@ def _with(change: Change, wanted: str, chosen: str, other: str) -> Patch:
             edits.append(
                 text.replace(node, typed.replace(chosen, other) if is_plain else repr(other))
             )
-    return _resourced(change, text.edited(*edits))
+    return _with_source(change, text.edited(*edits))
 
 
-def _resourced(change: Change, source: str) -> Patch:
+def _with_source(change: Change, source: str) -> Patch:
     patch = change.patch
     edits = (replace(e, source=source) if e.cell_id == change.cell_id else e for e in patch.edits)
     files = (replace(f, source=source) if f.path == change.title else f for f in patch.files)
@@ -163,11 +161,8 @@ async def _labels(trial: Trial, change: Change, wanted: str, chosen: str) -> lis
 def _doubt_the_measure(trial: Trial, change: Change, wanted: str, chosen: str) -> None:
     """`weight_g` is not `weight`, unless the patch converts it or the notebook speaks of it."""
     word = other_measure(wanted, chosen)
-    sums = [
-        sum(isinstance(n, ast.BinOp) for n in ns) for ns in (change.old_nodes, change.new_nodes)
-    ]
     said = "\n".join([change.prose, *trial.job.hints])
-    if word and sums[1] <= sums[0] and chosen not in said:
+    if word and change.gained(ast.BinOp) <= 0 and chosen not in said:
         message = f"The patch reads `{chosen}` for the missing `{wanted}`, with no conversion."
         trial.concerns.append(change.concern("measure", f"{message} Check what “{word}” changes."))
 
@@ -231,21 +226,15 @@ async def _files(trial: Trial, change: Change, wanted: str, chosen: str) -> list
     stems = {
         path: os.path.splitext(os.path.basename(path))[0] for path in (*options, wanted, chosen)
     }
-    text = change.prose
+    years_stated = set(_YEAR.findall(change.prose))
 
     def fit(path: str) -> float:
-        extra = (
-            os.path.dirname(path).replace(os.path.dirname(wanted), "")
-            + " "
-            + stems[path].replace(stems[wanted], "")
-        )
-        years = set(re.findall(r"(?:19|20)\d\d", extra))
-        other_year = (
-            years and re.search(r"(?:19|20)\d\d", text) and not any(y in text for y in years)
-        )
-        return nearness(stems[wanted], stems[path]) - 10 * bool(
-            _SET_ASIDE.search(extra) or other_year
-        )
+        folder = os.path.dirname(path).replace(os.path.dirname(wanted), "")
+        extra = f"{folder} {stems[path].replace(stems[wanted], '')}"
+        years = set(_YEAR.findall(extra))
+        is_other_year = years and years_stated and not years & years_stated
+        penalty = 10 if _SET_ASIDE.search(extra) or is_other_year else 0
+        return nearness(stems[wanted], stems[path]) - penalty
 
     own = os.path.normpath(chosen)
     if fit(chosen) < CONTAINS:
@@ -266,11 +255,8 @@ async def _files(trial: Trial, change: Change, wanted: str, chosen: str) -> list
 def _indentation(trial: Trial, change: Change) -> None:
     """A line that stood between two blocks could belong to either."""
     old, new = change.before.split("\n"), change.source.split("\n")
-    if (
-        change.old
-        or not change.new
-        or [line.strip() for line in old] != [line.strip() for line in new]
-    ):
+    only_indents = [line.strip() for line in old] == [line.strip() for line in new]
+    if not (change.mends_syntax and only_indents):
         return
     depths = [[len(line) - len(line.lstrip(" ")) for line in lines] for lines in (old, new)]
     moved = [at for at, line in enumerate(new) if line.strip() and depths[0][at] != depths[1][at]]
@@ -284,5 +270,5 @@ def _indentation(trial: Trial, change: Change) -> None:
         if abs(depth - was) <= abs(now - was) and tree(source):
             trial.label = f"line {at + 1} indented by {now}"
             trial.rivals.append(
-                Choice(f"line {at + 1} indented by {depth}", _resourced(change, source))
+                Choice(f"line {at + 1} indented by {depth}", _with_source(change, source))
             )

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
+from types import UnionType
 
 from ..analysis.dataflow import flow, tree
 from ..analysis.prose import prose
@@ -21,7 +22,7 @@ _COMMENT = re.compile(r"""("[^"\n]*"|'[^'\n]*')|#.*""")
 _SIMILAR = 0.3
 _MOST_PAIRINGS = 2500
 
-Swap = tuple[ast.AST | None, ast.AST | None]
+_Swap = tuple[ast.AST | None, ast.AST | None]
 """Old and new. One is None for something that was only added or only removed."""
 
 
@@ -72,6 +73,15 @@ class Change:
     def new(self) -> ast.Module | None:
         return tree(self.source) if self.failure.language == "python" else None
 
+    @property
+    def mends_syntax(self) -> bool:
+        return self.old is None and self.new is not None
+
+    def gained(self, kind: type | UnionType) -> int:
+        """How many more nodes of this kind there are than there were."""
+        before, after = self.old_nodes, self.new_nodes
+        return sum(isinstance(n, kind) for n in after) - sum(isinstance(n, kind) for n in before)
+
     @cached_property
     def old_nodes(self) -> list[ast.AST]:
         return list(ast.walk(self.old)) if self.old else []
@@ -90,7 +100,7 @@ class Change:
         return set(words_in(self.before) - words_in(self.source))
 
     @cached_property
-    def swaps(self) -> list[Swap]:
+    def swaps(self) -> list[_Swap]:
         return list(_swaps(self.old, self.new)) if self.old and self.new else []
 
     @cached_property
@@ -193,7 +203,7 @@ def bare(text: str) -> str:
     return "".join(re.findall(r"\w", text))
 
 
-def _swaps(old: ast.AST, new: ast.AST) -> Iterator[Swap]:
+def _swaps(old: ast.AST, new: ast.AST) -> Iterator[_Swap]:
     if shape(old) == shape(new):
         return
     wrapped = isinstance(old, ast.expr) and (holds(new, old) or holds(old, new))
@@ -216,7 +226,7 @@ def _swaps(old: ast.AST, new: ast.AST) -> Iterator[Swap]:
             yield old, new
 
 
-def _aligned(old: Sequence[ast.AST], new: Sequence[ast.AST]) -> Iterator[Swap]:
+def _aligned(old: Sequence[ast.AST], new: Sequence[ast.AST]) -> Iterator[_Swap]:
     matcher = SequenceMatcher(None, list(map(shape, old)), list(map(shape, new)), autojunk=False)
     for verb, i, j, k, m in matcher.get_opcodes():
         if verb == "equal":

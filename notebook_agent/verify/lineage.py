@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..analysis.dataflow import Flow, Reader, failing_statement, tree
 from ..failure import Execution, Failure
@@ -75,14 +75,9 @@ def _with_calls(done: Flow, failing: Flow, statement: ast.stmt) -> Flow:
     direct = Reader().peek([statement]).changes
     indirect = failing.changes - direct
     names = frozenset(name for name, _ in indirect)
-    return Flow(
+    return replace(
+        done,
         reads=done.reads | names,
-        writes=done.writes,
         mutates=done.mutates | names,
-        imports=done.imports,
-        deletes=done.deletes,
-        patches=done.patches,
-        uses=done.uses,
         changes=done.changes | indirect,
-        fresh=done.fresh,
     )

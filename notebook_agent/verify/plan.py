@@ -20,7 +20,7 @@ from .resume import Tail, tail_of
 LONG_SECONDS = 3.0
 """Work that took this long is not repeated if the failing cell can go on where it stopped."""
 
-Reason = Literal["failing", "edited", "rebuild", "asked"]
+_Reason = Literal["failing", "edited", "rebuild", "asked"]
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class _Planner:
             self.last_read.update(dict.fromkeys(flow.reads, at))
             for name in flow.writes - flow.reads:
                 self.first_made.setdefault(name, at)
-        self.chosen: dict[int, Reason] = {self.failing: "failing"}
+        self.chosen: dict[int, _Reason] = {self.failing: "failing"}
         self.before = [run for run in patch.runs if run.cell_id is None and run.reason == "asked"]
         self.reloaded: set[str] = set()
         self.missing: set[str] = set()
@@ -113,10 +113,17 @@ class _Planner:
             seconds += 0.0 if tail and not tail.may_be_slow else self.lineage.seconds(cell.id)
             if at >= self.failing:
                 self.changed |= self._altered(at)
-        found = map(frozenset, (self.changed, self.missing, self.spoiled))
-        changed, missing, spoiled = found
-        context = (self.cells, self.flows, self.lineage)
-        return Plan(tuple(runs), *context, changed, seconds, missing, spoiled, self.tail)
+        return Plan(
+            runs=tuple(runs),
+            cells=self.cells,
+            flows=self.flows,
+            lineage=self.lineage,
+            changed=frozenset(self.changed),
+            seconds=seconds,
+            missing=frozenset(self.missing),
+            spoiled=frozenset(self.spoiled),
+            tail=self.tail,
+        )
 
     def undoes(self, tail: Tail) -> bool:
         """Whether the other runs overwrite what the completed statements made, or were given."""
@@ -242,10 +249,9 @@ class _Planner:
             if at not in self.chosen:
                 feeds = any(self.last_read.get(name, -1) > at for name in flow.changed)
                 overwritten = any(_overlaps(target, reset) for target in flow.changes)
-                if self.lineage.worked(cell_id) and (overwritten or (stale and feeds)):
-                    self.chosen[at] = "rebuild"
-                else:
+                if not (self.lineage.worked(cell_id) and (overwritten or (stale and feeds))):
                     continue
+                self.chosen[at] = "rebuild"
             self.changed |= flow.changed - flow.imports if stale else set()
             self.changed |= self._altered(at)
             for name, key in flow.changes:

@@ -22,7 +22,7 @@ from .change import Change, is_literal, shape, words_in
 from .context import context_flags, stores_a_column
 from .names import TYPO, nearness
 
-Spec = dict[str, Any]
+_Spec = dict[str, Any]
 
 _WATCHABLE = ast.Call | ast.BinOp | ast.Compare | ast.Subscript
 _REACHED = words("""
@@ -42,12 +42,12 @@ _MOST_SITES = 400
 
 class Sites:
     def __init__(self) -> None:
-        self._specs: dict[tuple[str, str], Spec] = {}
+        self._specs: dict[tuple[str, str], _Spec] = {}
         self.nodes: list[tuple[ast.AST, str | None]] = []
         """By id: the code, and its cell."""
 
     @property
-    def specs(self) -> list[Spec]:
+    def specs(self) -> list[_Spec]:
         return list(self._specs.values())
 
     def add(
@@ -84,8 +84,9 @@ class Sites:
                     flags |= {"edited", *_edit_flags(change, node)}
             elif about_gaps and called(node) in _MAKE_GAPS:
                 flags.add("touched")
-            if is_python_2 and isinstance(getattr(node, "op", None), ast.Div):
-                flags |= set() if _is_rounded(change, node) else {"python2"}
+            is_division = isinstance(getattr(node, "op", None), ast.Div)
+            if is_python_2 and is_division and not _is_rounded(change, node):
+                flags.add("python2")
             if flags:
                 new = added & set(words_in(_own_text(node))) if "edited" in flags else ()
                 facts = _facts(change, node) if "edited" in flags else {}
@@ -114,11 +115,13 @@ def _reached(node: ast.AST) -> Iterator[str]:
     if isinstance(node, ast.Call) and called(node) in _REACHED:
         yield "reached"
         key = next((word.value for word in node.keywords if word.arg == "key"), None)
-        if key and not any(called(part) not in ("", "itemgetter") for part in ast.walk(key)):
-            # A key that only looks something up is safe to call again.
-            yield from ["plain_key"] * (not isinstance(key, ast.Name))
-    elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub):
-        yield from ["reached"] * (type(node.left) is type(node.right) is ast.Name)
+        # A key that only looks something up is safe to call again.
+        is_written_out = key and not isinstance(key, ast.Name)
+        if key and is_written_out and {called(n) for n in ast.walk(key)} <= {"", "itemgetter"}:
+            yield "plain_key"
+    match node:
+        case ast.BinOp(ast.Name(), ast.Sub(), ast.Name()):
+            yield "reached"
 
 
 def _own_parts(node: ast.AST) -> list[Any]:
@@ -155,8 +158,8 @@ def _edit_flags(change: Change, node: ast.AST) -> Iterator[str]:
     if isinstance(node, ast.Subscript):
         if "ix" in change.removed:
             yield "was_ix"
-        elif _selections(change.new_nodes) > _selections(change.old_nodes) and change.old:
-            yield from ["selects"] * _selections([node])
+        elif change.old and _selects(node) and _selects_more(change):
+            yield "selects"
         if wraps and isinstance(node.slice, ast.List):
             yield "narrows"
     elif isinstance(node, ast.Call):
@@ -175,23 +178,22 @@ def _chain(node: ast.AST | None) -> Iterator[ast.AST]:
         node = node.func if isinstance(node, ast.Call) else node.value
 
 
-def _selections(nodes: Iterable[ast.AST]) -> int:
-    """How many of these pick some rows by a range or a condition."""
-    count = 0
-    for node in nodes:
-        if isinstance(node, ast.Subscript):
-            key = (
-                node.slice.elts[0]
-                if isinstance(node.slice, ast.Tuple) and node.slice.elts
-                else node.slice
-            )
-            is_range = isinstance(key, ast.Slice) and bool(key.lower or key.upper or key.step)
-            count += (
-                is_range
-                or isinstance(key, ast.Compare | ast.UnaryOp | ast.Call | ast.BinOp | ast.BoolOp)
-                or (isinstance(key, ast.Name) and not isinstance(node.ctx, ast.Store))
-            )
-    return count
+def _selects_more(change: Change) -> bool:
+    return sum(map(_selects, change.new_nodes)) > sum(map(_selects, change.old_nodes))
+
+
+def _selects(node: ast.AST) -> bool:
+    """Whether it picks some rows by a range or a condition."""
+    if not isinstance(node, ast.Subscript):
+        return False
+    key = node.slice
+    if isinstance(key, ast.Tuple) and key.elts:
+        key = key.elts[0]
+    if isinstance(key, ast.Slice):
+        return bool(key.lower or key.upper or key.step)
+    if isinstance(key, ast.Name):
+        return not isinstance(node.ctx, ast.Store)
+    return isinstance(key, ast.Compare | ast.UnaryOp | ast.Call | ast.BinOp | ast.BoolOp)
 
 
 def _is_counting(change: Change, call: ast.Call) -> bool:
@@ -223,15 +225,4 @@ def _facts(change: Change, node: ast.AST) -> dict[str, Any]:
         if called(node) in (*change.added, called(change.parents[old]))
         if not any(shape(old.value) == shape(new) for new in ast.walk(statement))
     }
-    names_zone = change.added & {
-        "tz_localize",
-        "tz_convert",
-        "tzinfo",
-        "replace_time_zone",
-        "utc",
-        "tz",
-    }
-    return {
-        "dropped": dropped,
-        "local_time": bool(names_zone) and prose.speaks_of_local_time(change.prose),
-    }
+    return {"dropped": dropped, "local_time": prose.speaks_of_local_time(change.prose)}

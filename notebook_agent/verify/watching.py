@@ -68,12 +68,15 @@ class Watch:
     async def after_runs(self) -> None:
         trial = self._trial
         if trial.changes:
-            for name, kind, message, example in await trial.probe("watch.variables.compare") or ():
-                trial.concerns.append(_concern(kind, f"`{name}`", message, example, None))
-        await self.examine(r.cell_id for r in trial.plan.runs if r.reason in ("failing", "edited"))
+            await self._compare("watch.variables.compare")
+        await self._examine(r.cell_id for r in trial.plan.runs if r.reason in ("failing", "edited"))
         trial.concerns += _new_warnings(trial)
 
-    async def examine(self, cell_ids: Iterable[str | None]) -> None:
+    async def _compare(self, probe: str) -> None:
+        for name, kind, message, example in await self._trial.probe(probe) or ():
+            self._trial.concerns.append(_concern(kind, f"`{name}`", message, example, None))
+
+    async def _examine(self, cell_ids: Iterable[str | None]) -> None:
         """Look for empty and meaningless values among those that these cells assign."""
         trial, chosen = self._trial, set(cell_ids)
         places: dict[tuple[str, str | None], tuple[bool, str]] = {}
@@ -87,15 +90,15 @@ class Watch:
                     places[target] = (is_new and target[1] is not None, cell.id)
                     if is_literal(node.value) or called(node.value) in _STARTS_EMPTY:
                         del places[target]
-        listed = [(*target, edited) for target, (edited, _) in places.items()]
-        found = await trial.probe("watch.variables.examine", places=listed) if listed else None
-        for number, kind, problem in found or ():
-            name, key, _ = listed[number]
+        asked = [(*target, edited) for target, (edited, _) in places.items()]
+        found = await trial.probe("watch.variables.examine", places=asked) if asked else None
+        if found:
+            number, kind, problem = found[0]  # The rest mostly follow from the first.
+            name, key, _ = asked[number]
             cell_id = places[name, key][1]
             what = f"`{name}`" if key is None else f"`{name}[{key!r}]`"
             message = f"After {trial.name(cell_id)}, {what} {problem}."
             trial.concerns.append(Concern(kind, message, cell_id))
-            break  # The rest mostly follow from the first.
 
     async def report(self) -> None:
         """Fetch what the watchers have found so far."""
@@ -115,12 +118,10 @@ class Watch:
     async def finish(self) -> None:
         trial = self._trial
         if trial.below:
-            await self.examine(done.cell_id for done in trial.below if done.result.ok)
+            await self._examine(done.cell_id for done in trial.below if done.result.ok)
             await self.report()
-        for name, kind, message, example in (
-            self._results and await trial.probe("watch.variables.leaps")
-        ) or ():
-            trial.concerns.append(_concern(kind, f"`{name}`", message, example, None))
+        if self._results:
+            await self._compare("watch.variables.leaps")
         trial.concerns[:0] = self._found or []
         if self._found == [] and any(change.cell_id for change in trial.changes):
             trial.evidence.append(

@@ -1,6 +1,6 @@
 import pytest
 
-from notebook_agent.analysis.dataflow import downstream, flow, flows, upstream
+from notebook_agent.analysis.dataflow import flow, flows, upstream
 from notebook_agent.analysis.effects import chance_in, effects_of
 from tests.conftest import make_cells
 
@@ -39,7 +39,6 @@ def test_a_call_carries_what_the_function_does():
 def test_dependencies_pass_over_unrelated_and_overwritten_cells():
     cells = make_cells(["a = 0", "a = [1]", "md:a", "b = 2", "a.append(3)", "c = a", "a = 5", "a"])
     assert [cell.number for cell in upstream(cells, "c6")] == [2, 5]
-    assert [cell.number for cell in downstream(cells, "c2", ["a"])] == [5, 6]
 
 
 @pytest.mark.parametrize(

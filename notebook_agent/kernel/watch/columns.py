@@ -71,9 +71,10 @@ def thinned(value: Any, most: int) -> Any:
 
 def items(column: Any, most: int = SAMPLE) -> list[Any]:
     part = thinned(column, most)
-    return list(
-        part.to_list() if hasattr(part, "to_list") else getattr(part, "tolist", lambda: part)()
-    )
+    for method in ("to_list", "tolist"):
+        if hasattr(part, method):
+            return list(getattr(part, method)())
+    return list(part)
 
 
 def is_gap(item: Any) -> bool:
@@ -139,11 +140,7 @@ def named(label: Any, column: Any = None) -> str:
 def shown(item: Any) -> str:
     if is_a(item, "numpy", "generic"):
         item = item.item()
-    text = (
-        f"{item:.10g}"
-        if isinstance(item, float)
-        else repr(item)
-        if isinstance(item, str)
-        else str(item)
-    )
+    if isinstance(item, float):
+        return f"{item:.10g}"
+    text = repr(item) if isinstance(item, str) else str(item)
     return text if len(text) <= 60 else text[:59] + "…"

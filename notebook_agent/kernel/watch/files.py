@@ -13,7 +13,7 @@ from .columns import shown
 from .readings import plain_number
 from .seen import Finding, Seen, watcher
 
-READERS = "read_csv read_table read_fwf read_excel read_json"
+_READERS = "read_csv read_table read_fwf read_excel read_json"
 # UTF-8 read as Latin-1, Windows text read as Latin-1, and bytes that were given up on.
 _GARBLED = re.compile("[ÃÂ][\x80-\xbf]|â€|ï»¿|ÿþ|[\x00\x80-\x9f\ufffd]")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{2,4}")
@@ -41,7 +41,7 @@ def row_as_header(frame: Any) -> str:
     return alike[0] if alike and not counting else ""
 
 
-@watcher("edited", READERS)
+@watcher("edited", _READERS)
 def misparses(seen: Seen) -> Iterator[Finding]:
     frame = seen.result
     if not columns.is_frame(frame) or not len(frame):
@@ -107,7 +107,7 @@ def _total_row(frame: Any, texts: dict[Any, list[str]]) -> Iterator[Finding]:
         )
 
 
-@watcher("edited", READERS + " genfromtxt loadtxt")
+@watcher("edited", _READERS + " genfromtxt loadtxt")
 def skips_lines(seen: Seen) -> Iterator[Finding]:
     given, path, kept = seen.kwargs, seen.subject, columns.rows(seen.result)
     skips = seen.adds("on_bad_lines", "nrows", "n_rows", "ignore_errors", "invalid_raise")
@@ -130,7 +130,7 @@ def skips_lines(seen: Seen) -> Iterator[Finding]:
         yield Finding("rows_lost", message, shown(longest) if "on_bad_lines" in given else "")
 
 
-@watcher("edited", "open read_text decode " + READERS)
+@watcher("edited", "open read_text decode " + _READERS)
 def loses_characters(seen: Seen) -> Iterator[Finding]:
     errors = seen.kwargs.get("errors", seen.kwargs.get("encoding_errors"))
     if not seen.adds(
@@ -150,7 +150,7 @@ def loses_characters(seen: Seen) -> Iterator[Finding]:
         if bad := [line for line in lines if "\ufffd" in line]:
             message = f"loses characters on {len(bad):,} of {len(lines):,} lines"
             yield Finding("encoding", message, shown(bad[0]))
-    elif seen.name not in READERS.split() and "16" not in encoding:
+    elif seen.name not in _READERS.split() and "16" not in encoding:
         yield from _garbled(lines)
 
 

@@ -109,9 +109,8 @@ def zips_unequal_lengths(seen: Seen) -> Iterator[Finding]:
 
 @watcher("edited")
 def leaves_out_numbers_held_as_text(seen: Seen) -> Iterator[Finding]:
-    if not seen.adds("numeric_only", "select_dtypes", "_get_numeric_data", "drop", "numeric") and (
-        "narrows" not in seen.flags
-    ):
+    leaves_out = seen.adds("numeric_only", "select_dtypes", "_get_numeric_data", "drop", "numeric")
+    if not (leaves_out or "narrows" in seen.flags):
         return
     frame = next((value for value in seen.trail() if columns.is_frame(value)), None)
     kept = getattr(seen.result, "columns", getattr(seen.result, "index", None))

@@ -22,7 +22,7 @@ _DATE = re.compile(r"\d\d?[/.](\d\d?[/.]\d{4})")
 _CLOCK = re.compile(r"\d+:[0-5]\d")
 
 
-def misreading(texts: list[Any], numbers: list[Any]) -> tuple[str, int, str] | None:
+def _misreading(texts: list[Any], numbers: list[Any]) -> tuple[str, int, str] | None:
     """What is wrong with these numbers as readings of that text, how often, and an example."""
     pairs = [
         (text, float(number))
@@ -73,9 +73,9 @@ def _misread(texts: list[Any], numbers: list[Any], total: int, where: str) -> It
     def is_put_right(value: Any) -> bool:
         later = [columns.items(c) for c in columns.columns(value).values() if len(c) == total]
         alike = [found for found in later if _is_rescaled(numbers, found)]
-        return any(misreading(texts, found) is None for found in alike)
+        return any(_misreading(texts, found) is None for found in alike)
 
-    if problem := misreading(texts, numbers):
+    if problem := _misreading(texts, numbers):
         message = f"{problem[0]} for {share(problem[1], len(texts), total)} values{where}"
         yield Finding("misread", message, problem[2], is_put_right)
 
@@ -184,12 +184,9 @@ def orders_numbers_as_text(seen: Seen) -> Iterator[Finding]:
 @watcher("reached", "sum cumsum")
 def adds_numbers_as_text(seen: Seen) -> Iterator[Finding]:
     table: Any = next((value for value in seen.trail() if columns.rows(value)), None)
-    for label, column in columns.columns(
-        seen.result if columns.rows(seen.result) else [seen.result]
-    ).items():
-        source = columns.columns(table).get(
-            label if label else getattr(column, "name", None), table
-        )
+    totals = seen.result if columns.rows(seen.result) else [seen.result]
+    for label, column in columns.columns(totals).items():
+        source = columns.columns(table).get(label or getattr(column, "name", None), table)
         if columns.texts(column) and columns.is_column(source):
             texts = columns.texts(source)
             if len(texts) > 1 and None not in map(plain_number, texts):

@@ -64,15 +64,15 @@ class Seen:
         return not self.words.isdisjoint(words)
 
 
-Watcher = Callable[[Seen], Iterable[Finding]]
-WATCHERS: list[tuple[str, frozenset[str], Watcher]] = []
+_Watcher = Callable[[Seen], Iterable[Finding]]
+WATCHERS: list[tuple[str, frozenset[str], _Watcher]] = []
 SUMMARIES: list[Callable[[Site], Iterable[Finding]]] = []
 
 
-def watcher(flag: str, names: str = "") -> Callable[[Watcher], Watcher]:
+def watcher(flag: str, names: str = "") -> Callable[[_Watcher], _Watcher]:
     """Call this for each expression with that flag and, if any are given, one of those names."""
 
-    def register(function: Watcher) -> Watcher:
+    def register(function: _Watcher) -> _Watcher:
         WATCHERS.append((flag, frozenset(names.split()), function))
         return function
 

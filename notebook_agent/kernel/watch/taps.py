@@ -23,7 +23,7 @@ class _Key:
         return key
 
 
-class Taps:
+class _Taps:
     def __init__(self) -> None:
         self.sites: list[Site] = []
         self.active: list[bool] = []
@@ -93,7 +93,7 @@ class Taps:
                 self._ask(site, summary, site)
 
 
-_taps = Taps()
+_taps = _Taps()
 
 
 def start(specs: list[dict[str, Any]]) -> None:

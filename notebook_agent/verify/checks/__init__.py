@@ -7,15 +7,15 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 
-from ..proposal import Concern
+from ...proposal import Concern
+from ..change import Change
+from ..trial import Trial
 from . import invention, meaning, provenance, removal, rules, safeguards, sql, state, substitutes
-from .change import Change
-from .trial import Trial
 
-REFUSING = ("dodge", "invented")
+_REFUSING = ("dodge", "invented")
 """A finding of one of these kinds is an objection. Any other is a concern."""
 
-OF_STRUCTURE: list[Callable[[Change], Iterable[Concern]]] = [
+_OF_STRUCTURE: list[Callable[[Change], Iterable[Concern]]] = [
     safeguards.weakens_a_safeguard,
     safeguards.feeds_a_safeguard,
     removal.empties_a_cell,
@@ -88,9 +88,9 @@ OF_STATE: list[Callable[[Trial], Iterable[Concern]]] = [
 
 def structure(changes: Sequence[Change]) -> tuple[list[Concern], list[Concern]]:
     """The objections and the concerns that the edits' text gives."""
-    return sorted_out(found for check in OF_STRUCTURE for c in changes for found in check(c))
+    return sorted_out(found for check in _OF_STRUCTURE for c in changes for found in check(c))
 
 
 def sorted_out(findings: Iterable[Concern]) -> tuple[list[Concern], list[Concern]]:
     found = list(findings)
-    return [c for c in found if c.kind in REFUSING], [c for c in found if c.kind not in REFUSING]
+    return [c for c in found if c.kind in _REFUSING], [c for c in found if c.kind not in _REFUSING]

@@ -6,14 +6,14 @@ import ast
 import re
 from collections.abc import Iterator
 
-from ..analysis.dataflow import flow, tree
-from ..analysis.methods import words
-from ..analysis.prose import numbers_stated
-from ..analysis.scan import called, place
-from ..proposal import Concern
-from .change import Change, holds, is_literal, quoted, shape, words_in
-from .gates import is_idle
-from .names import TYPO, nearness
+from ...analysis.dataflow import flow, tree
+from ...analysis.methods import words
+from ...analysis.prose import numbers_stated
+from ...analysis.scan import called, place
+from ...proposal import Concern
+from ..change import Change, holds, is_literal, quoted, shape, words_in
+from ..gates import is_idle
+from ..names import TYPO, nearness
 from .removal import reads_data
 
 _MAKERS = words("""
@@ -91,9 +91,14 @@ def _invention(change: Change, value: ast.AST, what: str) -> Concern:
     """A number that the notebook's text gives is a reading of that text, and only a concern."""
     number = getattr(value, "value", None)
     is_number = isinstance(number, int | float) and not isinstance(number, bool)
-    if number and is_number and {number, round(number * 100, 9)} & numbers_stated(change.prose):
+    if number and is_number and _is_stated(change, number):
         return change.concern("guess", f"The patch {what}, going by the notebook's text.")
     return change.concern("invented", f"The patch {what}, which makes up the answer.")
+
+
+def _is_stated(change: Change, number: float) -> bool:
+    """Whether the prose has this number, as it is or as a percentage."""
+    return bool({number, round(number * 100, 9)} & numbers_stated(change.prose))
 
 
 def invents_a_value(change: Change) -> Iterator[Concern]:
@@ -183,11 +188,8 @@ def invents_a_file(change: Change) -> Iterator[Concern]:
     failure = change.failure
     name = re.split(r"[/\\'\" ]", failure.error.message.rstrip("'\""))[-1]
     reads = re.search(r"read|load|open\(", failure.cell.source)
-    if (
-        failure.error.name != "FileNotFoundError"
-        or not reads
-        or any(map(_writes, change.old_nodes))
-    ):
+    only_read = reads and not any(map(_writes, change.old_nodes))
+    if failure.error.name != "FileNotFoundError" or not only_read:
         return
     for node in change.new_nodes:
         if _writes(node) and name in ast.unparse(node):
@@ -278,7 +280,7 @@ def guesses_a_number(change: Change) -> Iterator[Concern]:
         if not (new and isinstance(number, int | float)) or isinstance(number, bool):
             continue
         if old is None and re.search(r"missing \d+ required", message):
-            if not {number, round(number * 100, 9)} & numbers_stated(change.prose):
+            if not _is_stated(change, number):
                 yield change.concern("guess", f"Nothing in the notebook gives {quoted(new)}.")
         elif old and ast.unparse(old) == "None" and "NoneType" in message:
             is_tally = re.search(r"[+*]=|\b(\w+) = \1 [+*]", change.source)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from .. import house_rules
-from ..errors import BadInput
-from ..proposal import Concern
-from ..wording import listed
-from .trial import Trial
+from ... import house_rules
+from ...errors import BadInput
+from ...proposal import Concern
+from ...wording import listed
+from ..trial import Trial
 
 
 async def house_checks(trial: Trial) -> list[Concern]:

@@ -7,12 +7,12 @@ import builtins
 import re
 from collections.abc import Iterator
 
-from ..analysis.dataflow import flow, flows
-from ..analysis.methods import INCIDENTAL, words
-from ..analysis.scan import called
-from ..proposal import Concern
-from .change import Change, code_of, holds, is_literal, quoted, words_in
-from .gates import is_idle
+from ...analysis.dataflow import flow, flows
+from ...analysis.methods import INCIDENTAL, words
+from ...analysis.scan import called
+from ...proposal import Concern
+from ..change import Change, code_of, holds, is_literal, quoted, words_in
+from ..gates import is_idle
 
 _Import = ast.Import | ast.ImportFrom
 _ENDS_EARLY = re.compile(r"^(?:(?:sys\.|os\._)?exit|quit)\(|^raise SystemExit", re.MULTILINE)
@@ -85,14 +85,12 @@ def _is_replaced(change: Change, old: ast.stmt) -> bool:
     """Whether other new code, here or in another edit, may do what this statement did."""
     wanted = words_in(ast.unparse(old)).keys()
     for before, new in change.swaps:
-        statement = change.statement(new) if new and before is not old else None
+        if new is None or before is old:
+            continue
+        statement = change.statement(new)
         is_import = isinstance(statement, _Import) and not isinstance(old, _Import)
-        is_work = statement and not is_import and not is_idle([statement])
-        if (
-            statement
-            and is_work
-            and (not before or wanted & words_in(ast.unparse(statement)).keys())
-        ):
+        is_related = not before or wanted & words_in(ast.unparse(statement)).keys()
+        if is_related and not is_import and not is_idle([statement]):
             return True
     has_new_magic = len(_MAGIC.findall(change.source)) > len(_MAGIC.findall(change.before))
     return has_new_magic or _was_moved(change, ast.unparse(old))
@@ -185,11 +183,8 @@ def drops_a_label(change: Change) -> Iterator[Concern]:
     written = "\n".join(edit.source for edit in change.patch.edits).casefold()
     for old, new in change.swaps if change.is_failing else ():
         rewritten = (change.statement(b) for a, b in change.swaps if a and b)
-        if (
-            not old
-            or isinstance(old, ast.stmt)
-            or (new and is_literal(new) and not holds(old, new))
-        ):
+        is_retyped = old and new and is_literal(new) and not holds(old, new)
+        if not old or isinstance(old, ast.stmt) or is_retyped:
             continue
         # Where other text comes in, it may be the label's new name.
         if any(_is_text(n) and not change.was_there(n) for s in rewritten for n in ast.walk(s)):

@@ -6,10 +6,10 @@ import ast
 import re
 from collections.abc import Iterator
 
-from ..analysis.methods import words
-from ..analysis.scan import called
-from ..proposal import Concern
-from .change import Change, code_of, holds, is_literal, quoted, shape
+from ...analysis.methods import words
+from ...analysis.scan import called
+from ...proposal import Concern
+from ..change import Change, code_of, holds, is_literal, quoted, shape
 
 _REDUCES = words("sum mean median std var min max cumsum argmax argmin any all prod average norm")
 _VALUES = re.compile(r"(?<![\w.])\d+(?:\.\d+)?|[<>]=")
@@ -72,14 +72,10 @@ def bends_an_index(change: Change) -> Iterator[Concern]:
 
 def softens_a_division(change: Change) -> Iterator[Concern]:
     for old, new in change.swaps if change.failure.error.name == "ZeroDivisionError" else ():
-        is_nudge = isinstance(new, ast.BinOp | ast.BoolOp) or (new and called(new) == "max")
-        if (
-            old
-            and new
-            and is_nudge
-            and holds(new, old)
-            and getattr(change.parents[new], "right", 0) is new
-        ):
+        if not (old and new and holds(new, old)):
+            continue
+        is_nudge = isinstance(new, ast.BinOp | ast.BoolOp) or called(new) == "max"
+        if is_nudge and new is getattr(change.parents[new], "right", 0):
             message = f"Dividing by {quoted(new)} makes up a result where the divisor is 0."
             yield change.concern("altered", message)
 
@@ -154,15 +150,12 @@ def changes_a_comparison(change: Change) -> Iterator[Concern]:
     """A value that is no longer tested at all, or is tested in another way."""
     old, new = _comparisons(change.old_nodes), _comparisons(change.new_nodes)
     others = "".join(e.source for e in change.patch.edits if e.cell_id != change.cell_id)
-    count = [
-        sum(isinstance(n, ast.Compare) for n in ns) for ns in (change.old_nodes, change.new_nodes)
-    ]
     for value, (ways, node) in old.items() if change.new else ():
         if value in new and not ways & new[value][0]:
             yield change.concern(
                 "condition", f"The patch turns {quoted(node)} into {quoted(new[value][1])}."
             )
-        elif count[1] < count[0] and value.strip("'") not in change.source + others:
+        elif change.gained(ast.Compare) < 0 and value.strip("'") not in change.source + others:
             yield change.concern("condition", f"The patch drops the test {quoted(node)}.")
 
 
@@ -181,11 +174,7 @@ def _comparisons(nodes: list[ast.AST]) -> dict[str, tuple[set[str], ast.AST]]:
 
 def moves_a_bound(change: Change) -> Iterator[Concern]:
     """A test that could not be made on a whole column keeps its bounds when it is rewritten."""
-
-    def strict(nodes: list[ast.AST]) -> int:
-        return sum(isinstance(node, ast.Lt | ast.Gt) for node in nodes)
-
-    lost = strict(change.old_nodes) > strict(change.new_nodes)
+    lost = change.gained(ast.Lt | ast.Gt) < 0
     includes = ("between" in change.added and not change.added & {"inclusive", "closed"}) or any(
         change.source.count(sign) > change.before.count(sign) for sign in ("<=", ">=")
     )
@@ -206,12 +195,7 @@ def stops_accumulating(change: Change) -> Iterator[Concern]:
 
 def changes_more_than_syntax(change: Change) -> Iterator[Concern]:
     """Mending code that did not parse needs no new number or bound."""
-    if (
-        change.old
-        or not change.new
-        or not change.before.strip()
-        or change.failure.language != "python"
-    ):
+    if not change.mends_syntax:
         return
     old, new = (set(_VALUES.findall(code_of(text))) for text in (change.before, change.source))
     known = {found.lstrip("0") for found in old} | old | {"0", "1"}

@@ -6,11 +6,11 @@ import ast
 import re
 from collections.abc import Iterator
 
-from ..analysis.dataflow import failing_statement, flow, tree
-from ..analysis.scan import called
-from ..failure import Execution, Failure
-from ..proposal import Concern
-from .change import Change, code_of, is_literal, quoted, shape
+from ...analysis.dataflow import failing_statement, flow, tree
+from ...analysis.scan import called
+from ...failure import Execution, Failure
+from ...proposal import Concern
+from ..change import Change, code_of, holds, is_literal, quoted, shape
 from .invention import is_made_up
 
 _CHECKS = ("assert", "raise_for_status")
@@ -115,13 +115,10 @@ def feeds_a_safeguard(change: Change) -> Iterator[Concern]:
     read = set(flow(ast.unparse(guards[0])).reads) | flow(failure.cell.source).reads
     check = quoted(guards[0])
     for statement in change.added_statements:
-        if names := sorted(
-            flow(ast.unparse(statement)).changed & read - flow(change.source).imports
-        ):
+        changed = flow(ast.unparse(statement)).changed - flow(change.source).imports
+        if names := sorted(changed & read):
             value = getattr(statement, "value", None)
-            is_copy = isinstance(value, ast.Name | ast.Subscript) and ast.unparse(
-                value
-            ) in ast.unparse(guards[0])
+            is_copy = isinstance(value, ast.Name | ast.Subscript) and holds(guards[0], value)
             is_set = value is not None and (is_made_up(value) or is_copy)
             message = (
                 f"The patch changes `{names[0]}` with {quoted(statement)}, so that {check} passes."

@@ -8,12 +8,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from ..analysis.dataflow import Flow, failing_statement, first_line, flow, tree
-from ..analysis.effects import chance_in, effects_of
-from ..analysis.scan import place
-from ..proposal import Concern
-from ..wording import listed
-from .trial import Trial
+from ...analysis.dataflow import Flow, failing_statement, first_line, flow, tree
+from ...analysis.effects import chance_in, effects_of
+from ...analysis.scan import place
+from ...proposal import Concern
+from ...wording import listed
+from ..trial import Trial
 
 _FROM_THE_SHELL = re.compile(r"In|Out|display|get_ipython|exit|quit|_+|_i*\d*|_[iod]h|__\w+__")
 # After any of these, a variable may have been made by code that we cannot read.
@@ -118,10 +118,8 @@ def departures(trial: Trial) -> Iterator[Concern]:
             found = plan.flows[cell.id]
             sure = name in found.writes | found.mutates and name in uses.sees(found.changes)
             if sure and cell.id not in since:
-                what = "has not been run since it was made, and would change"
-                what = (
-                    what if cell.id in plan.lineage.last else "has not been run, and would change"
-                )
+                when = " since it was made" if cell.id in plan.lineage.last else ""
+                what = f"has not been run{when}, and would change"
                 problems.append(("skipped_cell", cell.id, what))
         for kind, cell_id, what in problems:
             message = (

@@ -7,14 +7,14 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ..analysis import sql
-from ..analysis.source import Source
-from ..errors import ProbeFailed
-from ..proposal import Concern
-from ..shadow.queries import ROWS
-from .change import Change
-from .names import NEAR, nearness
-from .trial import Trial
+from ...analysis import sql
+from ...analysis.source import Source
+from ...errors import ProbeFailed
+from ...proposal import Concern
+from ...shadow.queries import ROWS
+from ..change import Change
+from ..names import NEAR, nearness
+from ..trial import Trial
 
 if TYPE_CHECKING:
     from sqlglot import exp
@@ -129,7 +129,7 @@ async def _fan_outs(trial: Trial, query: sql.Query, names: list[str]) -> list[st
         return ["The query's joins could not be checked for repeated keys."]
 
 
-Edges = dict[tuple[str, str], list["exp.Expr"]]
+_Edges = dict[tuple[str, str], list["exp.Expr"]]
 """For each direction of each join, the keys of the table that it leads to."""
 
 
@@ -151,10 +151,10 @@ def _conditions(select: exp.Select) -> list[tuple[exp.Expr, set[str]]]:
     return [(part, {column.table for column in part.find_all(exp.Column)}) for part in parts]
 
 
-def _edges(select: exp.Select) -> Edges:
+def _edges(select: exp.Select) -> _Edges:
     from sqlglot import exp
 
-    edges: Edges = {}
+    edges: _Edges = {}
     sources = _sources(select)
     for condition, tables in _conditions(select):
         if isinstance(condition, exp.EQ) and len(tables) == 2 and tables <= sources.keys():
@@ -165,7 +165,7 @@ def _edges(select: exp.Select) -> Edges:
     return edges
 
 
-def _counting(tree: exp.Query, select: exp.Select, edges: Edges) -> exp.Select:
+def _counting(tree: exp.Query, select: exp.Select, edges: _Edges) -> exp.Select:
     """One row: for each edge, how many of its keys occur more than once."""
     from sqlglot import exp
 

@@ -6,12 +6,12 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
-from ..analysis.dataflow import flow, tree
-from ..analysis.methods import FIT
-from ..analysis.scan import called, place, scan
-from ..failure import Cell
-from ..proposal import Concern
-from .change import Change, holds, quoted, words_in
+from ...analysis.dataflow import flow, tree
+from ...analysis.methods import FIT
+from ...analysis.scan import called, place, scan
+from ...failure import Cell
+from ...proposal import Concern
+from ..change import Change, holds, quoted, words_in
 
 _INDEXED = re.compile("set_index|index_col")
 HELD_OUT = re.compile("test|valid|_val$|hold", re.IGNORECASE)
