@@ -100,5 +100,7 @@ async def explain(job: Job) -> Explained:
 
 def _first_change(before: str, after: str) -> int:
     old, new = before.split("\n"), after.split("\n")
-    differing = (n for n, pair in enumerate(zip(old, new, strict=False), 1) if pair[0] != pair[1])
-    return next(differing, min(len(old), len(new) + 1))
+    for number, (was, now) in enumerate(zip(old, new, strict=False), start=1):
+        if was != now:
+            return number
+    return min(len(old), len(new) + 1)

@@ -33,7 +33,7 @@ from .traces import open_trace
 _log = logging.getLogger(__name__)
 _MORE_TIME = 10
 
-Work = Callable[[Job], Awaitable[Proposal]]
+_Work = Callable[[Job], Awaitable[Proposal]]
 
 
 class Fix:
@@ -56,19 +56,25 @@ class Fix:
         self.proposal: Proposal | None = None
         self.turn: Callable[[], AbstractAsyncContextManager[None]] = nullcontext
         """Entered around each round, by a caller that has many fixes."""
-        self._kernel = kernel
         self.user = user or account()
+        self._kernel = kernel
         self._stage: Literal["open", "approved", "applied"] = "open"
         self._task: asyncio.Task[None] | None = None
         self._hints: list[str] = []
         self._rejected: list[Patch] = []
+        self._live_failures: list[str] = []
         self._cost = Cost()
         self._network = False
-        self._tried_at = -1
+        self._tried_at: int | None = None
+        """The version of the kernel's history that the proposal was tried on."""
         self._snapshot: Snapshot | None = None
+        self._undoable: Patch | None = None
+        """It outlasts later rounds, until another patch is approved."""
         self.stream.listen(open_trace(self.id, settings, api_key))
-        started = (failure, settings.mode, settings.model, classify(failure.error), origin)
-        self.stream.emit(events.Started(*started, self.user))
+        error_class = classify(failure.error)
+        self.stream.emit(
+            events.Started(failure, settings.mode, settings.model, error_class, origin, self.user)
+        )
 
     @property
     def working(self) -> bool:
@@ -153,6 +159,7 @@ class Fix:
         self._stage = "approved"
         try:
             self._snapshot = await take_snapshot(self._kernel, self.failure, patch)
+            self._undoable = None
             files.write_edits(self.failure.folder, patch.files)
         except BaseException:
             self._stage = "open"
@@ -164,7 +171,11 @@ class Fix:
         """The caller has made the edits and runs, and stopped at `error` if there was one."""
         if self._stage != "approved" or not self.proposal or not self._snapshot:
             raise BadInput("This fix has not been approved.")
-        self._stage = "applied"
+        self._stage, self._undoable = "applied", self.proposal.patch
+        if error:
+            self._live_failures.append(
+                f"A rejected fix was applied, and raised {error.name} in the user's kernel."
+            )
         differences: tuple[str, ...] = ()
         irreversible: tuple[str, ...] = ()
         with suppress(NotebookAgentError):  # The user may have set the kernel to work already.
@@ -175,11 +186,13 @@ class Fix:
 
     async def undo(self) -> None:
         """Put back variables and files. The caller puts back the cells."""
-        if self._stage != "applied" or not self.proposal or not self._snapshot:
+        patch, snapshot = self._undoable, self._snapshot
+        if not patch or not snapshot:
             raise BadInput("This fix has not been applied, so there is nothing to undo.")
-        restored, kept = await self._snapshot.restore()
-        kept += files.undo_edits(self.failure.folder, self.proposal.patch.files)
-        self._stage, self._tried_at = "open", -1
+        await self.stop()  # A later round is trying patches on the state that is about to go.
+        restored, kept = await snapshot.restore()
+        kept += files.undo_edits(self.failure.folder, patch.files)
+        self._stage, self._tried_at, self._undoable = "open", None, None
         self.stream.emit(events.Undone(self.user, restored, kept))
 
     def reject(self) -> None:
@@ -210,6 +223,8 @@ class Fix:
     def _catch_up(self, cells: Sequence[Cell]) -> None:
         if self.working:
             raise BadInput("This fix is still working. Stop it, or wait for it to end.")
+        if self._stage == "approved":
+            raise BadInput("This fix is being applied. Let that end first.")
         if not any(cell.id == self.failure.cell_id and cell.kind == "code" for cell in cells):
             raise BadInput("The cell that failed is gone. Restore it, or close this fix.")
         history = self._kernel.history.executions
@@ -225,7 +240,7 @@ class Fix:
         async with opened(emit=self.stream.emit, network=self._network, fresh=fresh) as shadows:
             yield shadows if self._network else with_queries(shadows, self.failure, ask, online)
 
-    def _begin(self, text: str, work: Work) -> None:
+    def _begin(self, text: str, work: _Work) -> None:
         self.proposal, self._stage = None, "open"
         self._tried_at = self._kernel.history.version
         self.stream.emit(events.Working(text))
@@ -243,12 +258,24 @@ class Fix:
             message = f"Notebook Agent hit a bug ({name}). Nothing was changed. See the log."
             self.stream.emit(events.Failed(message))
 
-    async def _round(self, work: Work) -> None:
+    def _job(self, shadows: Shadows) -> Job:
+        return Job(
+            self.failure,
+            self.settings,
+            shadows,
+            self.stream.emit,
+            self.stream.ask,
+            api_key=self.api_key,
+            hints=self._hints,
+            rejected=self._rejected,
+            facts=list(self._live_failures),
+            cost=self._cost,
+        )
+
+    async def _round(self, work: _Work) -> None:
         started = time.perf_counter()
         async with self.turn(), self._shadows() as shadows:
-            job = Job(self.failure, self.settings, shadows, self.stream.emit, self.stream.ask)
-            job.api_key, job.cost = self.api_key, self._cost
-            job.hints, job.rejected = self._hints, self._rejected
+            job = self._job(shadows)
             if self.settings.assistance == "hint":
                 self.stream.emit(await classroom.explain(job))
                 return

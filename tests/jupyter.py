@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import socket
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,23 @@ from tornado.httpclient import AsyncHTTPClient, HTTPRequest
 from tornado.websocket import websocket_connect
 
 ENDS = ("proposed", "explained", "stopped", "failed")
+# Configuration for a second user, whose token is "reader" and who may only read.
+READER = """
+from jupyter_server.auth import Authorizer, IdentityProvider, User
+
+class Identity(IdentityProvider):
+    async def get_user_token(self, handler):
+        if self.get_token(handler) == "reader":
+            return User("reader")
+        return await super().get_user_token(handler)
+
+class ReadOnly(Authorizer):
+    def is_authorized(self, handler, user, action, resource):
+        return user.username != "reader" or action == "read"
+
+c.ServerApp.identity_provider_class = Identity
+c.ServerApp.authorizer_class = ReadOnly
+"""
 
 
 class Server:
@@ -66,8 +84,8 @@ class Server:
 class Page:
     """One open notebook."""
 
-    def __init__(self, server, kernel_id, socket, path):
-        self.server, self.kernel_id, self.socket, self.path = server, kernel_id, socket, path
+    def __init__(self, server, kernel_id, websocket, path):
+        self.server, self.kernel_id, self.socket, self.path = server, kernel_id, websocket, path
         self.sources = {}
 
     @property
@@ -121,13 +139,13 @@ class Page:
         fix = (await self.server.api("POST", "fixes", request))["id"]
         return fix, (await self.server.events_until(fix))[-1]
 
-    async def apply(self, fix):
+    async def apply(self, fix, error=None):
         approval = await self.server.api("POST", f"fixes/{fix}/approve", {"cells": self.cells})
         for edit in approval["patch"]["edits"]:
             self.sources[edit["cell_id"]] = edit["source"]
         for run in approval["patch"]["runs"]:
             await self.execute(run["source"], run["cell_id"])
-        await self.server.api("POST", f"fixes/{fix}/applied")
+        await self.server.api("POST", f"fixes/{fix}/applied", {"error": error})
 
     async def close(self):
         self.socket.close()
@@ -165,6 +183,9 @@ async def _address(info, process, log):
     deadline = time.monotonic() + 120
     while process.poll() is None and time.monotonic() < deadline:
         with suppress(OSError, ValueError):
-            return json.loads(info.read_text())["url"]
+            running = json.loads(info.read_text())
+            # The file is written just before the server listens.
+            socket.create_connection(("localhost", running["port"])).close()
+            return running["url"]
         await asyncio.sleep(0.02)
     raise AssertionError(Path(log.name).read_text())

@@ -1,5 +1,7 @@
+import { destination } from './card/Consent';
+import type { CellFix } from './fix/cellFix';
+import { wasInterrupted, type Story } from './fix/story';
 import { trans, verdictName } from './words';
-import type { Story } from './fix/story';
 
 /** Tells screen readers what a card now says. It sits outside cells, which scrolling detaches. */
 export class Announcer {
@@ -11,8 +13,9 @@ export class Announcer {
     document.body.append(this.node);
   }
 
-  tell(story: Story): void {
-    const text = headline(story).replaceAll('`', '');
+  tell({ consent, feed }: CellFix): void {
+    const said = consent ? destination(consent.view) : feed ? headline(feed.story) : '';
+    const text = said.replaceAll('`', '');
     if (text !== this.node.textContent) {
       this.node.textContent = text;
     }
@@ -39,6 +42,9 @@ function headline({ last, asked }: Story): string {
     case 'approved':
       return trans.__('Applying');
     case 'applied':
+      if (wasInterrupted(last)) {
+        return trans.__('Interrupted');
+      }
       return last.error
         ? trans.__('The fix was applied, but a run failed.')
         : [trans.__('Applied'), ...last.differences].join('. ');

@@ -31,6 +31,12 @@ export function verdictMeaning(verdict: Proposal['verdict']): string {
   }[verdict];
 }
 
+export function undoLimits(): string {
+  return trans.__(
+    'Undo does not unload modules, or reset library options, environment variables or the working folder.',
+  );
+}
+
 export function effectName(kind: Effect['kind']): string {
   return {
     write: trans.__('Writes'),

@@ -16,7 +16,7 @@ from .. import limits
 from ..account import account
 from ..errors import BadInput, KernelUnavailable, NotebookAgentError, TooMuch
 
-T = TypeVar("T")
+_T = TypeVar("_T")
 
 
 class Handler(APIHandler):
@@ -43,7 +43,7 @@ class Handler(APIHandler):
         user = self.current_user
         return account() if user.name.startswith("Anonymous ") else str(user.username)
 
-    def body(self, kind: type[T]) -> T:
+    def body(self, kind: type[_T]) -> _T:
         limits.check("The request", len(self.request.body), limits.REQUEST_BYTES, "bytes")
         try:
             return msgspec.json.decode(self.request.body or b"{}", type=kind)
@@ -82,8 +82,8 @@ class Operation:
     query: dict[str, type] = field(default_factory=dict)
 
 
-def documented(summary: str, **shape: Any) -> Callable[[T], T]:
-    def mark(method: T) -> T:
+def documented(summary: str, **shape: Any) -> Callable[[_T], _T]:
+    def mark(method: _T) -> _T:
         method.operation = Operation(summary, **shape)  # type: ignore[attr-defined]
         return method
 

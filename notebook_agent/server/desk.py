@@ -7,7 +7,7 @@ from functools import cached_property
 from importlib import import_module
 from importlib.util import MAGIC_NUMBER
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 from tornado import web
@@ -15,13 +15,26 @@ from tornado import web
 from .. import limits
 from ..errors import BadInput, KernelUnavailable, TooMuch
 from ..failure import Cell, Failure
+from ..settings import Settings
 from .kernels import Kernels
 from .messages import StartFix
 from .turns import Turns
 
 if TYPE_CHECKING:
-    from ..configuration import Sources
+    from ..classroom import Assistance
+    from ..configuration import Configuration, Sources
     from ..fix import Fix
+
+_Mode = Literal["agent", "single"]
+_DISCLOSURE = (
+    "provider", "base_url", "proxy", "model", "cheap_model", "send_values", "send_plots",
+)  # fmt: skip
+"""The settings that decide what is sent, and where."""
+
+
+class _OpenFix(NamedTuple):
+    kernel_id: str
+    fix: Fix
 
 
 class Desk:
@@ -29,7 +42,7 @@ class Desk:
         self._server = server
         self._kernels = Kernels(server)
         self._turns = Turns()
-        self._fixes: dict[str, tuple[str, Fix]] = {}
+        self._fixes: dict[str, _OpenFix] = {}
 
     @staticmethod
     def warm_up() -> None:
@@ -50,8 +63,7 @@ class Desk:
 
         return Sources(self._server.config.get("NotebookAgent", {}))
 
-    def get(self, fix_id: str) -> tuple[str, Fix]:
-        """The kernel's id and the fix."""
+    def get(self, fix_id: str) -> _OpenFix:
         if fix_id not in self._fixes:
             raise web.HTTPError(404, "This fix is gone: it was closed, or the server restarted.")
         return self._fixes[fix_id]
@@ -78,14 +90,8 @@ class Desk:
         configuration = self.sources.load()
         file = self._local_file(request.path)
         saved, locked = await asyncio.to_thread(classroom.saved_rules, file)
-        settings = replace(
-            configuration.settings,
-            assistance=classroom.strictest(
-                configuration.settings.assistance, request.assistance, saved
-            ),
-        )
-        if request.mode and "mode" not in configuration.locked:
-            settings = replace(settings, mode=request.mode)
+        allowed = classroom.strictest(request.assistance, saved)
+        settings = _settings(configuration, request.mode, allowed)
         cells = checked(request.cells, locked)
         if not any(cell.id == request.cell_id and cell.kind == "code" for cell in cells):
             raise BadInput("The failing cell is not among the code cells that were sent.")
@@ -97,35 +103,30 @@ class Desk:
         key = configuration.api_key
         fix = Fix(kernel, failure, settings, api_key=key, origin="lab", user=user)
         fix.stream.attended, fix.turn = True, self._turns.take
-        self._fixes[fix.id] = (request.kernel_id, fix)
+        self._fixes[fix.id] = _OpenFix(request.kernel_id, fix)
         fix.hint(request.hint)
         fix.start()
         return fix
 
-    def refresh(self, fix: Fix, mode: Any = None) -> None:
+    def refresh(self, fix: Fix, mode: _Mode | None = None) -> None:
         """Another try uses the settings as they are now: the user may just have set a model."""
-        self.require_capacity()
+        self._require_capacity()
         configuration = self.sources.load()
         if fix.working:
             return
-        fix.api_key = configuration.api_key
-        fix.settings = replace(
-            configuration.settings,
-            assistance=fix.settings.assistance,
-            mode=mode if mode and "mode" not in configuration.locked else fix.settings.mode,
-            trial_seconds=max(fix.settings.trial_seconds, configuration.settings.trial_seconds),
-        )
+        settings = _settings(configuration, mode or fix.settings.mode, fix.settings.assistance)
+        granted = max(fix.settings.trial_seconds, settings.trial_seconds)
+        fix.settings, fix.api_key = replace(settings, trial_seconds=granted), configuration.api_key
 
-    def require_capacity(self) -> None:
-        if sum(fix.working for _, fix in self._fixes.values()) >= limits.WORKING_FIXES:
-            raise TooMuch(
-                f"{limits.WORKING_FIXES} fixes are at work, which is the limit. "
-                "Stop one, or wait for one to end."
-            )
+    def drop_outdated_model(self, fix: Fix) -> None:
+        """Approving a stale patch starts a round, with no chance to agree to new terms first."""
+        now = self.sources.load().settings
+        if any(getattr(now, name) != getattr(fix.settings, name) for name in _DISCLOSURE):
+            fix.settings = replace(fix.settings, model="", cheap_model="")
 
     async def discard(self, fix_id: str) -> None:
         if entry := self._fixes.pop(fix_id, None):
-            await entry[1].close()
+            await entry.fix.close()
 
     async def close(self) -> None:
         await asyncio.gather(*map(self.discard, list(self._fixes)))
@@ -135,7 +136,14 @@ class Desk:
         idle = [fix.id for _, fix in self._fixes.values() if not fix.working]
         for fix_id in idle[: max(0, len(self._fixes) + 1 - limits.OPEN_FIXES)]:
             await self.discard(fix_id)
-        self.require_capacity()
+        self._require_capacity()
+
+    def _require_capacity(self) -> None:
+        if sum(fix.working for _, fix in self._fixes.values()) >= limits.WORKING_FIXES:
+            raise TooMuch(
+                f"{limits.WORKING_FIXES} fixes are at work, which is the limit. "
+                "Stop one, or wait for one to end."
+            )
 
     def _local_file(self, path: str) -> Path | None:
         root = getattr(self._server.contents_manager, "root_dir", None)
@@ -144,6 +152,18 @@ class Desk:
             raise BadInput(f"{path!r} is not a path inside the server's folder.")
         file = Path(root, *parts) if root and path else None
         return file if file and file.parent.is_dir() else None
+
+
+def _settings(configuration: Configuration, mode: _Mode | None, allowed: Assistance) -> Settings:
+    """A request can choose the mode unless that is locked, and can only lower the assistance."""
+    from .. import classroom
+
+    settings = configuration.settings
+    if mode and "mode" not in configuration.locked:
+        settings = replace(settings, mode=mode)
+    settings = replace(settings, assistance=classroom.strictest(settings.assistance, allowed))
+    classroom.require_assistance(settings)
+    return settings
 
 
 def checked(cells: tuple[Cell, ...], locked: frozenset[str] = frozenset()) -> tuple[Cell, ...]:

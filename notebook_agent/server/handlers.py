@@ -30,12 +30,12 @@ class _DeskHandler(Handler):
         return desk
 
     def fix(self, fix_id: str) -> Fix:
-        _, fix = self.desk.get(fix_id)
+        fix = self.desk.get(fix_id).fix
         fix.user = self.username
         return fix
 
     def state(self, fix: Fix) -> FixState:
-        kernel_id, _ = self.desk.get(fix.id)
+        kernel_id = self.desk.get(fix.id).kernel_id
         return FixState(fix.id, kernel_id, fix.failure.cell_id, fix.working, len(fix.stream.events))
 
 
@@ -43,7 +43,7 @@ def _cells(fix: Fix, cells: tuple[Cell, ...]) -> tuple[Cell, ...]:
     return checked(cells, frozenset(cell.id for cell in fix.failure.cells if not cell.editable))
 
 
-class FixesHandler(_DeskHandler):
+class _FixesHandler(_DeskHandler):
     @documented("List a kernel's open fixes", gives=messages.FixList, query={"kernel_id": str})
     @web.authenticated
     async def get(self) -> None:
@@ -58,11 +58,11 @@ class FixesHandler(_DeskHandler):
         self.reply(self.state(fix))
 
 
-class FixHandler(_DeskHandler):
+class _FixHandler(_DeskHandler):
     @documented("Read a fix's events", gives=FixState, query={"after": int, "wait": float})
     @web.authenticated
     async def get(self, fix_id: str) -> None:
-        _, fix = self.desk.get(fix_id)
+        fix = self.desk.get(fix_id).fix
         try:
             after = max(0, int(self.get_query_argument("after", "0")))
             wait = min(_LONGEST_WAIT, float(self.get_query_argument("wait", "0")))
@@ -79,7 +79,7 @@ class FixHandler(_DeskHandler):
         self.finish()
 
 
-class StopHandler(_DeskHandler):
+class _StopHandler(_DeskHandler):
     @documented("Stop the round that is at work", gives=FixState)
     @web.authenticated
     async def post(self, fix_id: str) -> None:
@@ -88,7 +88,7 @@ class StopHandler(_DeskHandler):
         self.reply(self.state(fix))
 
 
-class AnswerHandler(_DeskHandler):
+class _AnswerHandler(_DeskHandler):
     @documented("Answer an `asked` event", takes=messages.Answer, gives=FixState)
     @web.authenticated
     async def post(self, fix_id: str) -> None:
@@ -97,7 +97,7 @@ class AnswerHandler(_DeskHandler):
         self.reply(self.state(fix))
 
 
-class HintHandler(_DeskHandler):
+class _HintHandler(_DeskHandler):
     @documented("Give the model a hint", takes=messages.Hint, gives=FixState)
     @web.authenticated
     async def post(self, fix_id: str) -> None:
@@ -106,7 +106,7 @@ class HintHandler(_DeskHandler):
         self.reply(self.state(fix))
 
 
-class RetryHandler(_DeskHandler):
+class _RetryHandler(_DeskHandler):
     @documented("Start another round", takes=messages.Retry, gives=FixState)
     @web.authenticated
     async def post(self, fix_id: str) -> None:
@@ -119,7 +119,7 @@ class RetryHandler(_DeskHandler):
         self.reply(self.state(fix))
 
 
-class ReviseHandler(_DeskHandler):
+class _ReviseHandler(_DeskHandler):
     @documented("Verify a changed or chosen patch", takes=messages.Revise, gives=FixState)
     @web.authenticated
     async def post(self, fix_id: str) -> None:
@@ -129,12 +129,13 @@ class ReviseHandler(_DeskHandler):
         self.reply(self.state(fix))
 
 
-class ApproveHandler(_DeskHandler):
+class _ApproveHandler(_DeskHandler):
     @documented("Approve the proposal", takes=messages.Approve, gives=messages.Approval)
     @web.authenticated
     async def post(self, fix_id: str) -> None:
         fix, approve = self.fix(fix_id), self.body(messages.Approve)
         cells = _cells(fix, approve.cells)
+        self.desk.drop_outdated_model(fix)
         patch = await fix.approve(cells, allow_effects=approve.allow_effects, run=approve.run)
         if not (patch and fix.proposal):
             self.reply(messages.Approval(None))
@@ -151,7 +152,7 @@ class ApproveHandler(_DeskHandler):
         self.reply(messages.Approval(patch, record))
 
 
-class AppliedHandler(_DeskHandler):
+class _AppliedHandler(_DeskHandler):
     @documented("Report that the edits and runs were made", takes=messages.Ran, gives=FixState)
     @web.authenticated
     async def post(self, fix_id: str) -> None:
@@ -160,7 +161,7 @@ class AppliedHandler(_DeskHandler):
         self.reply(self.state(fix))
 
 
-class RejectHandler(_DeskHandler):
+class _RejectHandler(_DeskHandler):
     @documented("Turn the proposal down", gives=FixState)
     @web.authenticated
     async def post(self, fix_id: str) -> None:
@@ -169,7 +170,7 @@ class RejectHandler(_DeskHandler):
         self.reply(self.state(fix))
 
 
-class UndoHandler(_DeskHandler):
+class _UndoHandler(_DeskHandler):
     @documented("Put back variables and files; the caller puts back the cells", gives=FixState)
     @web.authenticated
     async def post(self, fix_id: str) -> None:
@@ -178,7 +179,7 @@ class UndoHandler(_DeskHandler):
         self.reply(self.state(fix))
 
 
-class RateHandler(_DeskHandler):
+class _RateHandler(_DeskHandler):
     @documented("Record thumbs up or down in the trace", takes=messages.Rating, gives=FixState)
     @web.authenticated
     async def post(self, fix_id: str) -> None:
@@ -187,7 +188,7 @@ class RateHandler(_DeskHandler):
         self.reply(self.state(fix))
 
 
-class RuleHandler(_DeskHandler):
+class _RuleHandler(_DeskHandler):
     @documented("Add a definition to the house rules", takes=messages.Rule, gives=FixState)
     @web.authenticated
     async def post(self, fix_id: str) -> None:
@@ -202,7 +203,7 @@ class RuleHandler(_DeskHandler):
         self.reply(self.state(fix))
 
 
-class SettingsHandler(_DeskHandler):
+class _SettingsHandler(_DeskHandler):
     read_only = True
 
     @documented("Read the settings, without the key", gives=messages.SettingsView)
@@ -231,7 +232,7 @@ class SettingsHandler(_DeskHandler):
         self.reply(view)
 
 
-class ModelCheckHandler(_DeskHandler):
+class _ModelCheckHandler(_DeskHandler):
     @documented("Try settings unsaved", takes=messages.SettingsChange, gives=messages.ModelCheck)
     @web.authenticated
     async def post(self) -> None:
@@ -247,19 +248,19 @@ _API = "notebook-agent/api"
 _FIX = rf"{_API}/fixes/(?P<fix_id>\w+)"
 
 ROUTES: list[tuple[str, type[Handler]]] = [
-    (f"{_API}/fixes", FixesHandler),
-    (_FIX, FixHandler),
-    (f"{_FIX}/stop", StopHandler),
-    (f"{_FIX}/answer", AnswerHandler),
-    (f"{_FIX}/hint", HintHandler),
-    (f"{_FIX}/retry", RetryHandler),
-    (f"{_FIX}/revise", ReviseHandler),
-    (f"{_FIX}/approve", ApproveHandler),
-    (f"{_FIX}/applied", AppliedHandler),
-    (f"{_FIX}/reject", RejectHandler),
-    (f"{_FIX}/undo", UndoHandler),
-    (f"{_FIX}/rate", RateHandler),
-    (f"{_FIX}/rule", RuleHandler),
-    (f"{_API}/settings", SettingsHandler),
-    (f"{_API}/settings/test", ModelCheckHandler),
+    (f"{_API}/fixes", _FixesHandler),
+    (_FIX, _FixHandler),
+    (f"{_FIX}/stop", _StopHandler),
+    (f"{_FIX}/answer", _AnswerHandler),
+    (f"{_FIX}/hint", _HintHandler),
+    (f"{_FIX}/retry", _RetryHandler),
+    (f"{_FIX}/revise", _ReviseHandler),
+    (f"{_FIX}/approve", _ApproveHandler),
+    (f"{_FIX}/applied", _AppliedHandler),
+    (f"{_FIX}/reject", _RejectHandler),
+    (f"{_FIX}/undo", _UndoHandler),
+    (f"{_FIX}/rate", _RateHandler),
+    (f"{_FIX}/rule", _RuleHandler),
+    (f"{_API}/settings", _SettingsHandler),
+    (f"{_API}/settings/test", _ModelCheckHandler),
 ]

@@ -168,6 +168,7 @@ def _framed(data: bytes) -> list[memoryview]:
     count = int.from_bytes(data[:8], "little")
     if count * 8 > len(data):  # The older protocol, which is binary only for widgets' buffers.
         return []
+    # After the count come the offsets of the channel's name, the four parts, and their end.
     offsets = [int.from_bytes(data[8 * i : 8 * i + 8], "little") for i in range(2, 7)]
     view = memoryview(data)
     return [view[offsets[i] : offsets[i + 1]] for i in range(4)]

@@ -28,7 +28,9 @@ def describe() -> dict[str, Any]:
         for verb in _VERBS
         if hasattr(method := getattr(handler, verb), "operation")
     ]
-    kinds = [Refusal, *(k for *_, o in operations for k in (o.takes, o.gives) if k)]
+    kinds: list[Any] = [Refusal]
+    for _, _, operation in operations:
+        kinds += filter(None, (operation.takes, operation.gives))
     references, components = msgspec.json.schema_components(
         kinds, ref_template="#/components/schemas/{name}"
     )

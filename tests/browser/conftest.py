@@ -1,14 +1,18 @@
 """One server, one browser and one JupyterLab page for the whole run."""
 
+from functools import partial
+
 import pytest
 
+from tests.browser import looks
 from tests.browser.lab import Lab, launch, new_page, serve
 from tests.endpoint import Endpoint
+from tests.jupyter import READER
 
 
 @pytest.fixture(scope="session")
 async def server():
-    async with serve("c.NotebookAgent.max_dollars = 2.5") as server:
+    async with serve(READER + "c.NotebookAgent.max_dollars = 2.5") as server:
         yield server
 
 
@@ -38,6 +42,12 @@ async def lab(shared_lab):
     yield shared_lab
     await shared_lab.clear()
     assert not [crash for crash in shared_lab.crashes if "notebook-agent" in crash]
+
+
+@pytest.fixture
+def look(lab):
+    """`await look(name)` checks the card as it stands, in both themes and widths."""
+    return partial(looks.look, lab.page)
 
 
 @pytest.fixture

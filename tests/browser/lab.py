@@ -95,13 +95,13 @@ class Lab:
         script = "([name, args]) => jupyterapp.commands.execute(name, args).then(() => null)"
         await self.page.evaluate(script, [name, arguments])
 
-    def write(self, *cells, files=None, **metadata):
+    def write(self, *cells, files=None, kernel=KERNEL, **metadata):
         """Write a notebook in a new folder, and give its path on the server."""
         folder = self.server.root / uuid4().hex[:8]
         folder.mkdir()
         for name, text in (files or {}).items():
             (folder / name).write_text(text)
-        content = notebook(*cells, kernelspec=KERNEL, **metadata)
+        content = notebook(*cells, kernelspec=kernel, **metadata)
         (folder / "notebook.ipynb").write_text(json.dumps(content))
         return f"{folder.name}/notebook.ipynb"
 
@@ -131,10 +131,12 @@ class Lab:
 
     async def use(self, endpoint, **settings):
         """Set a scripted model, in place of the repairs, with its first use agreed to."""
-        key = f"notebook-agent:consent:1:{endpoint.url}"
-        await self.page.evaluate("key => localStorage.setItem(key, 'yes')", key)
-        model = {"model": "scripted", "base_url": endpoint.url, "repairs": False}
-        await self.configure(**{**model, **settings})
+        chosen = {"model": "scripted", "base_url": endpoint.url, "repairs": False, **settings}
+        await self.configure(**chosen)
+        await self.page.evaluate(
+            "terms => localStorage['notebook-agent:consent:2:' + JSON.stringify(terms)] = 'yes'",
+            [endpoint.url, "", chosen["model"], "", True, False],
+        )
 
     async def clear(self):
         """Back to no notebook, no kernel and the default settings."""
@@ -183,7 +185,8 @@ class Notebook:
         except AssertionError as error:
             error.add_note("\n".join(await self.node.locator(".na-host").all_inner_texts()))
             raise
-        await expect(self.card.locator("[aria-disabled].na-square")).to_have_count(0)
+        if badge != "Applying":
+            await expect(self.card.locator("[aria-disabled].na-square")).to_have_count(0)
 
     async def fix(self, until="Verified"):
         await self.click("Fix with agent", until)

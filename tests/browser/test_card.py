@@ -3,7 +3,6 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.browser.lab import violations
 from tests.endpoint import Held, completion, edit, finish, single
 
 
@@ -62,7 +61,7 @@ async def test_text_stays_text_and_the_preview_is_untrusted_and_fetches_nothing(
     usage = {"prompt_tokens": 1200, "completion_tokens": 34}
     usage["prompt_tokens_details"] = {"cached_tokens": 1000}
     endpoint.script += [completion(single(markup, {1: cell.replace("txet", "text")}), usage=usage)]
-    await lab.use(endpoint, mode="single", model="gpt-4o")
+    await lab.use(endpoint, mode="single", model="gpt-4o", provider="openai")
     notebook = await lab.failing(cell)
     await notebook.fix()
     await expect(notebook.card.locator(".na-lead")).to_contain_text(markup)
@@ -72,7 +71,7 @@ async def test_text_stays_text_and_the_preview_is_untrusted_and_fetches_nothing(
 
     foot = notebook.card.locator(".na-foot > details > summary")
     await expect(foot).to_contain_text("shadow, ")
-    await expect(foot).to_contain_text("1,234 tokens (1,000 cached)")
+    await expect(foot).to_contain_text("1,234 tokens (1,000 cached) · $0.0021")
     await notebook.unfold()
     await notebook.unfold("What was sent")
     await notebook.unfold("Request 1 ")
@@ -100,16 +99,16 @@ async def test_an_added_effect_needs_its_own_confirmation(proposing):
     await notebook.card.get_by_label("Allow these effects").check()
     await notebook.click("Apply and run", until="Applied")
     assert (notebook.folder / "out.txt").read_text() == "a"
-    await expect(notebook.card).to_contain_text("Undo cannot put everything back")
+    await expect(notebook.card).to_contain_text("Undo does not take back files that were written")
 
 
-async def test_the_network_is_offered_with_a_warning(proposing, endpoint):
+async def test_the_network_is_offered_with_a_warning(proposing, endpoint, look):
     fetch = (
         f"import urllib.request\nurl = '{endpoint.url}/models'\nurllib.request.urlopen(%s).status"
     )
     notebook = await proposing([fetch % "ulr"], {1: fetch % "url"}, until="Unverified")
     await expect(notebook.card).to_contain_text("is then real")
-    assert await violations(notebook.page, ".na-host") == []
+    await look("unverified")
     await notebook.click("Try with the network")
     await expect(notebook.card.locator(".na-preview pre")).to_have_text("200")
     await expect(notebook.card.locator(".na-foot")).to_contain_text("network open")
@@ -155,20 +154,6 @@ async def test_a_live_result_that_differs_from_the_trial_is_reported(proposing):
     notebook = await proposing([cell % "getpidd"], {1: cell % "getpid"}, until=None)
     await notebook.click("Apply and run", until="Applied")
     await expect(notebook.card.locator(".na-note", has_text="differs")).to_contain_text("me")
-
-
-async def test_a_module_gets_its_own_diff_reload_and_undo(lab, endpoint):
-    module = "def double(value):\n    return valeu * 2\n"
-    notebook = await lab.failing(
-        "import tools", "print(tools.double(4))", files={"tools.py": module}
-    )
-    await notebook.fix(until=None)
-    await expect(notebook.card.locator(".na-change")).to_contain_text("Edit the file tools.py")
-    assert (notebook.folder / "tools.py").read_text() == module
-    await notebook.click("Apply and run", until="Applied")
-    assert await notebook.printed(2) == "8\n"
-    await notebook.click("Undo", until="Undone")
-    assert (notebook.folder / "tools.py").read_text() == module
 
 
 async def test_hints_reach_the_model_before_during_and_after_a_run(lab, endpoint):
@@ -237,3 +222,4 @@ async def test_with_no_jail_the_user_is_asked_before_a_trial_and_before_model_co
     await expect(notebook.card.locator(".na-note .na-code")).to_contain_text("print(size)")
     await notebook.click("Allow", until="Verified")
     await expect(notebook.card.locator(".na-foot")).to_contain_text("no jail")
+    await expect(notebook.card.locator(".na-foot"), "its price is unknown").not_to_contain_text("$")

@@ -4,7 +4,7 @@ import re
 
 from playwright.async_api import expect
 
-from tests.endpoint import Endpoint, Held, single
+from tests.endpoint import Endpoint, single
 from tests.notebooks import code
 
 TYPO = "amount = 3\nprint(amuont)"
@@ -33,6 +33,12 @@ async def test_a_fix_can_be_made_and_undone_from_the_keyboard_and_is_announced(l
     await keyboard.press("Alt+Shift+Z")
     await notebook.reaches("Undone")
     await notebook.click("Check the earlier fix again", until="Verified")
+    await keyboard.press("Escape")
+    await expect(notebook.node.locator(".jp-Cell").first).to_be_focused()
+    await keyboard.press("Alt+Shift+X")
+    await notebook.reaches("Rejected")
+    await notebook.click("Close")
+    await notebook.fix()
     await notebook.node.locator(".cm-content").last.click()
     await keyboard.press("Alt+Shift+Y")
     await expect(notebook.node.locator(".na-host")).to_be_focused()
@@ -86,12 +92,13 @@ async def test_a_saved_error_is_reproduced_first_and_a_live_one_survives_reopeni
     await notebook.fix()
 
 
-async def test_each_endpoint_needs_consent_once_before_anything_is_sent(lab, endpoint):
+async def test_consent_is_asked_first_and_again_when_what_is_sent_or_where_changes(lab, endpoint):
     endpoint.otherwise = single("A typo.", {1: "amount = 3\nprint(amount)"})
     await lab.configure(model="scripted", base_url=endpoint.url, repairs=False, mode="single")
     notebook = await lab.failing(TYPO)
     await notebook.fix(until="First use")
     await expect(notebook.card).to_contain_text(endpoint.url)
+    await expect(lab.page.locator(".na-announcer")).to_contain_text(endpoint.url)
     await notebook.click("Cancel")
     await notebook.fix(until="First use")
     assert endpoint.requests == []
@@ -100,12 +107,23 @@ async def test_each_endpoint_needs_consent_once_before_anything_is_sent(lab, end
     await notebook.click("Close")
     await notebook.fix()
 
-    with Endpoint(Held()) as other:
-        await lab.server.api("PATCH", "settings", {"settings": {"base_url": other.url}})
-        await notebook.click("Reject", until="Rejected")
-        await notebook.click("Try again", until="First use")
-        await expect(notebook.card).to_contain_text(other.url)
-        assert other.requests == []
+    await notebook.click("Reject", until="Rejected")
+    agreed = (await lab.server.api("GET", "settings"))["settings"]
+    sent = len(endpoint.requests)
+    with Endpoint() as other:
+        for change, words in [
+            ({"base_url": other.url}, other.url),
+            ({"proxy": other.origin}, "through your proxy"),
+            ({"model": "another"}, "another"),
+            ({"cheap_model": "cheaper"}, "cheaper"),
+            ({"send_plots": True}, "plots"),
+            ({"send_values": False}, "without their values"),
+        ]:
+            await lab.server.api("PATCH", "settings", {"settings": agreed | change})
+            await notebook.click("Try again", until="First use")
+            await expect(notebook.card).to_contain_text(words)
+            await notebook.click("Cancel")
+        assert (other.requests, len(endpoint.requests)) == ([], sent)
 
 
 async def test_a_classroom_notebook_gives_a_hint_and_no_fix_or_nothing(lab):
@@ -120,6 +138,21 @@ async def test_a_classroom_notebook_gives_a_hint_and_no_fix_or_nothing(lab):
     off = "panel => panel.model.setMetadata('notebook_agent', {assistance: 'off'})"
     await notebook.panel.evaluate(off)
     await expect(notebook.node.locator(".na-host")).to_have_count(0)
+
+
+async def test_a_user_who_may_only_read_gets_no_button(lab):
+    async def as_reader(route):
+        _, view = await lab.server.request("GET", "notebook-agent/api/settings", token="reader")
+        await route.fulfill(json=view)
+
+    error = {"output_type": "error", "ename": "NameError", "evalue": "amuont", "traceback": ["old"]}
+    path = lab.write(code(TYPO, id="c1", outputs=[error]))
+    await lab.command("docmanager:open", path=path, kernelPreference={"shouldStart": False})
+    await expect(lab.page.locator(".na-offer")).to_be_visible()
+    await lab.page.route(re.compile("/notebook-agent/api/settings"), as_reader)
+    await lab.configure()
+    await expect(lab.page.locator(".na-host")).to_have_count(0)
+    assert not await lab.page.evaluate("jupyterapp.commands.isEnabled('notebook-agent:focus')")
 
 
 async def test_locked_cells_are_sent_as_not_editable(lab):

@@ -1,12 +1,8 @@
-"""Every state of the card passes axe and fits its width. BROWSER_TEST_PICTURES keeps pictures."""
-
-import os
-from pathlib import Path
+"""A walk through the states that a model leads to. Other tests look at the states they reach."""
 
 import pytest
 from playwright.async_api import expect
 
-from tests.browser.lab import violations
 from tests.endpoint import Held, call, edit, finish, refuse
 
 LOAD = """import pandas as pd
@@ -18,103 +14,76 @@ orders.groupby("town")[["amount"]].sum()"""
 DOUBTFUL = BROKEN.replace('orders["price"]', 'pd.to_numeric(orders["price"], errors="coerce")')
 
 
-@pytest.fixture(params=["light", "dark-narrow"])
-async def look(request, lab):
-    page, size = lab.page, lab.page.viewport_size
-
-    async def dress(theme):
-        await lab.command("apputils:change-theme", theme=theme)
-        await expect(page.locator("body")).to_have_attribute("data-jp-theme-name", theme)
-        await expect(page.locator("#jupyterlab-splash")).to_have_count(0)
-
-    async def look(name, selector=".na-host"):
-        assert await violations(page, selector) == [], name
-        for part in await page.locator(selector).all():
-            assert await part.evaluate("node => node.scrollWidth <= node.clientWidth + 1"), name
-        if folder := os.environ.get("BROWSER_TEST_PICTURES"):
-            path = Path(folder, request.param, f"{name}.png")
-            await page.locator(selector).first.screenshot(path=path)
-
-    if request.param == "light":
-        yield look
-        return
-    await dress("JupyterLab Dark")
-    await page.set_viewport_size({"width": 440, "height": 1600})
-    yield look
-    await page.set_viewport_size(size)
-    await dress("JupyterLab Light")
-
-
 @pytest.mark.timeout(600)
 async def test_every_state_is_accessible(lab, endpoint, look):
     notebook = await lab.failing(LOAD, BROKEN, "orders.totl")
     await lab.configure(model="scripted", base_url=endpoint.url, repairs=False, pause=True)
     await expect(notebook.button("Add a hint")).to_be_visible()
-    await look("01-offer")
+    await look("offer")
     await notebook.fix(until="First use")
-    await look("02-consent")
+    await look("consent")
 
     endpoint.script += [call("inspect", "Is `price` text?", code='orders["price"]'), Held()]
     await notebook.click("Agree and continue", until="Waiting for you")
-    await look("03-paused")
+    await look("paused")
     await notebook.click("Continue", until="Working")
     await notebook.unfold("Inspect")
-    await look("04-working")
+    await look("working")
     await notebook.click("Stop", until="Stopped")
-    await look("05-stopped")
+    await look("stopped")
 
     await lab.configure(pause=False)
     endpoint.script[:] = [refuse(401, "Incorrect API key", code="invalid_api_key")]
     await notebook.click("Try again", until="Could not go on")
-    await look("06-failed")
+    await look("failed")
 
     question = 'One price is "five". What does that mean?'
     endpoint.script += [finish(question, "ask", choices=["It is 5", "It is unknown"])]
     await notebook.click("Try again", until="Question")
-    await look("07-question")
+    await look("question")
 
     endpoint.otherwise = finish("`price` holds text, so it cannot be multiplied.")
     endpoint.script += [edit(2, DOUBTFUL)]
     await notebook.click("It is unknown", until="Needs review")
     await expect(notebook.card.locator(".na-preview table")).to_contain_text("12.6")
-    await look("08-review")
+    await look("review")
     await notebook.unfold()
     await notebook.click("This helped")
-    await look("09-details")
+    await look("details")
     await notebook.unfold()
     await notebook.click("Apply and run", until="Applied")
-    await look("10-applied")
+    await look("applied")
     await notebook.click("Undo", until="Undone")
-    await look("11-undone")
+    await look("undone")
 
     mended = LOAD.replace('["4.5", "five", "6"]', "[4.5, None, 6]")
     saving = call("create_cell", after=1, source='orders.to_csv("orders.csv")')
     endpoint.script += [edit(1, mended), saving]
     await notebook.click("Try again")
     await expect(notebook.card.get_by_label("Allow these effects")).to_be_visible()
-    await look("12-effects")
+    await look("effects")
     await notebook.button("Alter").first.click()
     await notebook.card.get_by_label("Include edit 2").uncheck()
-    await look("13-altering")
+    await look("altering")
     await notebook.click("Reject", until="Rejected")
-    await look("14-rejected")
+    await look("rejected")
 
     endpoint.script += [finish("The notebook does not say what the price is.", "give_up")]
     await notebook.click("Try again", until="No fix found")
-    await look("15-nothing")
+    await look("nothing")
 
     await lab.command("notebook-agent:settings")
-    await look("16-settings", ".na-settings")
+    await look("settings", ".na-settings")
     for section in await lab.page.locator(".na-section summary").all():
         await section.click()
-    await look("17-settings-open", ".na-settings")
+    await look("settings-open", ".na-settings")
     await lab.page.keyboard.press("Escape")
 
     await notebook.click("Close")
     await lab.configure(assistance="hint")
     await notebook.click("Get a hint", until="Hint")
-    await look("18-hint")
+    await look("hint")
     await notebook.click("Close")
     await notebook.restart()
     await expect(notebook.button("Run from the top")).to_be_visible()
-    await look("19-saved")
+    await look("saved")

@@ -1,9 +1,9 @@
-import subprocess
-import sys
+import runpy
 from pathlib import Path
 
 
 def test_the_typescript_types_match_the_python_ones():
-    script = Path(__file__).parents[2] / "scripts/generate-types"
-    check = subprocess.run([sys.executable, script, "--check"], capture_output=True, text=True)
-    assert check.returncode == 0, check.stderr
+    script = runpy.run_path(str(Path(__file__).parents[2] / "scripts/generate-types"))
+    assert script["TARGET"].read_text("utf-8") == script["generate"](), (
+        "Run scripts/generate-types."
+    )

@@ -46,7 +46,9 @@ async def test_undo_leaves_what_the_user_has_typed_or_run_since(lab):
     assert await notebook.value("extra") == "'mine'"
 
 
-async def test_a_run_that_fails_live_stops_there_and_offers_undo_or_another_try(lab, endpoint):
+async def test_a_run_that_fails_live_stops_there_and_offers_undo_or_another_try(
+    lab, endpoint, look
+):
     cells = ("path = 'data.txt'", "size = len(open(path).read())\nprint(size.real())", "print(9)")
     edits = {1: "path = 'data.txt'\ntext = open(path).read()", 2: "size = len(text)\nprint(size)"}
     endpoint.otherwise = single("The cause.", edits)
@@ -56,10 +58,41 @@ async def test_a_run_that_fails_live_stops_there_and_offers_undo_or_another_try(
     (notebook.folder / "data.txt").unlink()
     await notebook.click("Apply and run", until="Run failed")
     await expect(notebook.card).to_contain_text("FileNotFoundError")
-    await expect(notebook.button("Try again")).to_be_visible()
+    await look("run-failed")
     assert (await notebook.cells())[1]["execution_count"] == 2, "the second run was not made"
     await notebook.click("Undo", until="Undone")
     assert await notebook.sources() == list(cells)
+
+    (notebook.folder / "data.txt").write_text("abc")
+    await notebook.click("Check the earlier fix again", until="Verified")
+    (notebook.folder / "data.txt").unlink()
+    await notebook.click("Apply and run", until="Run failed")
+    endpoint.script += [single("Another.", {2: "size = len(path)\nprint(size)"})]
+    await notebook.click("Undo and try again")
+    await expect(notebook.card.locator(".na-preview")).to_have_text("8")
+    assert await notebook.sources() == list(cells)
+    assert "raised FileNotFoundError in the user's kernel" in endpoint.sent
+    await notebook.click("Apply and run", until="Applied")
+    await notebook.click("Undo", until="Undone")
+    assert (await notebook.sources(), await notebook.value("size")) == (list(cells), "3")
+
+
+async def test_applying_can_be_interrupted_and_undone(lab, look):
+    wait = (
+        "values.append(max(vaules))\nprint('in')\nwhile not os.path.exists('go'):\n    sleep(0.1)"
+    )
+    cells = ("import os\nfrom time import sleep\nvalues = [1]", wait)
+    notebook = await lab.failing(*cells, files={"go": ""})
+    await notebook.fix()
+    (notebook.folder / "go").unlink()
+    await notebook.click("Apply and run", until="Applying")
+    await expect(notebook.node.locator(".jp-Cell-outputArea").last).to_have_text("in")
+    await look("applying")
+    await notebook.click("Interrupt", until="Interrupted")
+    await look("interrupted")
+    await notebook.click("Undo", until="Undone")
+    await expect(notebook.card).to_contain_text("or the working folder")
+    assert (await notebook.sources(), await notebook.value("values")) == (list(cells), "[1]")
 
 
 async def test_a_stale_proposal_is_checked_again_and_never_applied_blindly(lab):
@@ -95,7 +128,7 @@ async def test_text_typed_while_the_approval_is_on_its_way_is_kept(lab):
     assert (await notebook.sources())[1] == "# mine\n" + MENDED
 
 
-async def test_an_approval_whose_reply_is_lost_can_be_taken_back(lab):
+async def test_an_approval_whose_reply_is_lost_can_be_taken_back(lab, look):
     notebook = await lab.failing(*CELLS)
     await notebook.fix()
 
@@ -105,6 +138,7 @@ async def test_an_approval_whose_reply_is_lost_can_be_taken_back(lab):
 
     await lab.page.route(re.compile("/approve"), lose_the_reply, times=1)
     await notebook.click("Apply and run", until="Unfinished")
+    await look("unfinished")
     await notebook.click("Undo", until="Undone")
     assert await notebook.sources() == list(CELLS)
     await notebook.click("Check the earlier fix again", until="Verified")
@@ -142,6 +176,7 @@ async def test_a_fix_survives_a_lost_connection_and_reloads(lab, endpoint):
     endpoint.script += [first, second]
     await lab.use(endpoint)
     notebook = await lab.failing(*CELLS)
+    before = await notebook.cells()
     await notebook.fix(until="Working")
     await asyncio.to_thread(first.reached.wait)
     await lab.page.route(re.compile("/notebook-agent/api/"), lambda route: route.abort())
@@ -158,7 +193,7 @@ async def test_a_fix_survives_a_lost_connection_and_reloads(lab, endpoint):
 
     notebook = await notebook.reloaded()
     await notebook.click("Undo", until="Undone")
-    assert await notebook.sources() == list(CELLS)
+    assert await notebook.cells() == before
     assert await notebook.value("values") == "[1]"
 
 
@@ -186,7 +221,7 @@ async def test_a_fix_is_not_applied_to_another_kernel(lab):
     assert await notebook.sources() == list(CELLS)
 
 
-async def test_edits_can_be_undone_after_the_server_has_lost_the_fix(lab):
+async def test_edits_can_be_undone_after_the_server_has_lost_the_fix(lab, look):
     notebook = await lab.failing(*CELLS)
     await notebook.fix()
     await notebook.click("Apply and run", until="Applied")
@@ -194,4 +229,12 @@ async def test_edits_can_be_undone_after_the_server_has_lost_the_fix(lab):
     await lab.server.api("DELETE", f"fixes/{fix}")
     await notebook.click("Undo")
     await expect(notebook.node).to_contain_text("variables and files could not be put back")
+    assert await notebook.sources() == list(CELLS)
+
+    await notebook.fix()
+    kernel = await notebook.panel.evaluate("panel => panel.sessionContext.session.kernel.id")
+    [fix] = (await lab.server.api("GET", f"fixes?kernel_id={kernel}"))["fixes"]
+    await lab.server.api("DELETE", f"fixes/{fix['id']}")
+    await notebook.click("Apply and run", until="Ended")
+    await look("ended")
     assert await notebook.sources() == list(CELLS)

@@ -6,34 +6,18 @@ import jsonschema
 import pytest
 
 from notebook_agent.server import extension, openapi
-from tests.jupyter import serve
+from tests.endpoint import Endpoint, single
+from tests.jupyter import READER, serve
 from tests.notebooks import code, notebook
 
 TYPO = ("total = 40 + 2", "print(totl)")
 SPEC = json.loads((Path(__file__).parents[2] / "docs/openapi.json").read_text())
-CONFIG = """
-from jupyter_server.auth import Authorizer, IdentityProvider, User
-
-class Identity(IdentityProvider):
-    async def get_user_token(self, handler):
-        if self.get_token(handler) == "reader":
-            return User("reader")
-        return await super().get_user_token(handler)
-
-class ReadOnly(Authorizer):
-    def is_authorized(self, handler, user, action, resource):
-        return user.username != "reader" or action == "read"
-
-c.ServerApp.identity_provider_class = Identity
-c.ServerApp.authorizer_class = ReadOnly
-c.NotebookAgent.max_dollars = 0.25
-"""
 
 
 @pytest.fixture(scope="module")
 async def server():
     """Every reply that a test gets from it is held to the OpenAPI file."""
-    async with serve(CONFIG) as server:
+    async with serve(READER + "c.NotebookAgent.max_dollars = 0.25") as server:
         request = server.request
 
         async def checked(method, path, body=None, token=None):
@@ -109,6 +93,43 @@ async def test_nothing_changes_until_approval_and_undo_puts_it_back(server, page
     assert await page.value("double") == "84"
     await server.api("POST", f"fixes/{fix}/undo")
     assert await page.value("'double' in globals()") == "False"
+
+
+async def test_undo_outlasts_another_try(server, page):
+    fix, _ = await page.propose(await page.run("total = 40 + 2", "double = totl * 2"))
+    await page.apply(fix, {"name": "OSError", "message": "The disk is full."})
+    await server.api("POST", f"fixes/{fix}/retry", {"cells": page.cells})
+    await server.api("POST", f"fixes/{fix}/undo")
+    assert await page.value("'double' in globals()") == "False"
+    assert (await server.request("POST", f"notebook-agent/api/fixes/{fix}/undo"))[0] == 400
+
+
+async def test_no_round_begins_while_a_patch_is_being_applied(server, page):
+    fix, _ = await page.propose(await page.run(*TYPO))
+    body = {"cells": page.cells}
+    await server.api("POST", f"fixes/{fix}/approve", body)
+    status, refusal = await server.request("POST", f"notebook-agent/api/fixes/{fix}/retry", body)
+    assert status == 400 and "being applied" in refusal["message"]
+
+
+async def test_an_open_fix_heeds_settings_that_have_become_stricter(server, page):
+    async def after(action, **settings):
+        await server.api("PATCH", "settings", {"settings": settings})
+        count = (await server.api("GET", f"fixes/{fix}"))["count"]
+        await server.api("POST", f"fixes/{fix}/{action}", {"cells": page.cells})
+        return (await server.events_until(fix, after=count))[-1]
+
+    with Endpoint(otherwise=single("The cause.", {2: "print(total)"})) as model:
+        chosen = {"model": "scripted", "base_url": model.url, "mode": "single"}
+        await server.api("PATCH", "settings", {"settings": chosen})
+        try:
+            fix, _ = await page.propose(await page.run(*TYPO))
+            page.sources["c2"] = "print(1 << -1)"
+            assert (await after("approve", send_values=False))["type"] == "proposed"
+            assert (await after("retry", assistance="hint"))["type"] == "explained"
+            assert model.requests == []
+        finally:
+            (server.config / "notebook_agent/settings.json").unlink()
 
 
 async def test_a_proposal_is_tried_again_when_the_kernel_has_moved_on(server, page):

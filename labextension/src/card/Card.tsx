@@ -1,13 +1,14 @@
 import React from 'react';
 
-import { isApplicable, type Story } from '../fix/story';
+import type { Story } from '../fix/story';
 import { trans } from '../words';
+import { Applied, Applying, Undone } from './applied';
 import { Consent } from './Consent';
 import { useCard } from './context';
 import { Details } from './Details';
 import { Offer, type Offered } from './Offer';
-import { Applied, Applying, Ended, Hint, NothingFound, Question, Undone } from './outcomes';
-import { Button, CloseButton, Head, Notes } from './parts';
+import { Ended, Gone, Hint, NothingFound, Question } from './outcomes';
+import { Notes } from './parts';
 import { Review } from './Review';
 import { Working } from './Working';
 
@@ -27,7 +28,7 @@ export function Card({ offered }: { offered?: Offered }) {
     </>
   );
   if (fix.consent) {
-    return <Consent answer={fix.consent} />;
+    return <Consent {...fix.consent} />;
   }
   if (!feed) {
     return (
@@ -60,7 +61,7 @@ function State({ story }: { story: Story }) {
     case 'working':
       return <Working story={story} />;
     case 'proposed':
-      if (fix.draft && isApplicable(last.proposal)) {
+      if (fix.draft) {
         return <Review draft={fix.draft} />;
       }
       return last.proposal.verdict === 'ask' ? (
@@ -83,14 +84,4 @@ function State({ story }: { story: Story }) {
     case 'undone':
       return <Undone undone={last} />;
   }
-}
-
-function Gone({ why }: { why: string }) {
-  const { fix } = useCard();
-  return (
-    <Head tone="plain" icon="info" badge={trans.__('Ended')} text={why}>
-      {fix.canUndo && <Button onClick={() => fix.undo()}>{trans.__('Undo the edits')}</Button>}
-      <CloseButton />
-    </Head>
-  );
 }

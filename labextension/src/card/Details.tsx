@@ -3,7 +3,7 @@ import React from 'react';
 
 import type { Story } from '../fix/story';
 import type { Proposal, Sent } from '../protocol';
-import { duration, shadowName, spending, trans, verdictMeaning } from '../words';
+import { duration, shadowName, spending, trans, undoLimits, verdictMeaning } from '../words';
 import { useCard } from './context';
 import { Button, Code, Fold, Sentences, SettingsButton } from './parts';
 import { ApplyWithoutRunning, offersNoRunUpFront } from './Review';
@@ -42,6 +42,7 @@ export function Details({ story }: { story: Story }) {
             {!offersNoRunUpFront(draft.proposal) && <ApplyWithoutRunning draft={draft} />}
           </div>
         )}
+        {(draft || fix.canUndo) && <p className="na-muted">{undoLimits()}</p>}
         <Steps steps={steps} />
         <Requests sent={sent} />
         <div className="na-row">

@@ -3,9 +3,8 @@ import React, { memo, useEffect, useMemo, useState } from 'react';
 
 import { trans } from '../words';
 import { useCard } from './context';
-import { diffRows, type Piece, type Row, type Token } from './rows';
+import { diffRows, folded, type Piece, type Row, type Token } from './rows';
 
-const CONTEXT = 2;
 /** Characters that draw as nothing, as a plain space, or that reorder the text around them. */
 const UNSEEN = /([\p{Cf}\u00a0\u2000-\u200a\u2028\u2029\u202f\u3000]|(?!\t)\p{Cc})/u;
 
@@ -20,24 +19,17 @@ export function Diff({ before, after, language }: DiffProps) {
   const next = useTokens(after, language);
   const rows = useMemo(() => diffRows(before === null ? null : old, next), [before, old, next]);
   const [whole, setWhole] = useState(false);
-  const near = (n: number, lines: number) =>
-    rows.slice(Math.max(0, n - lines), n + lines + 1).some(row => row.kind !== 'same');
-  const shown = rows.map((_, n) => whole || near(n, CONTEXT));
   return (
     <div className="na-diff">
-      {rows.map((row, n) => {
-        const end = shown[n] || shown[n - 1] === false ? n : [...shown, true].indexOf(true, n);
-        if (shown[n] || end - n === 1) {
-          return <Line key={n} row={row} />;
-        }
-        return (
-          end > n && (
-            <button key={n} type="button" className="na-gap" onClick={() => setWhole(true)}>
-              {trans.__('%1 unchanged lines', end - n)}
-            </button>
-          )
-        );
-      })}
+      {(whole ? rows : folded(rows)).map((row, n) =>
+        typeof row === 'number' ? (
+          <button key={n} type="button" className="na-gap" onClick={() => setWhole(true)}>
+            {trans.__('%1 unchanged lines', row)}
+          </button>
+        ) : (
+          <Line key={n} row={row} />
+        ),
+      )}
     </div>
   );
 }

@@ -4,7 +4,7 @@ import React, { useId, useState } from 'react';
 
 import { indexOf } from '../notebook/cells';
 import type { Settings } from '../protocol';
-import { messageOf, trans } from '../words';
+import { trans } from '../words';
 import { useCard } from './context';
 import { Icon } from './Icon';
 import { Button } from './parts';
@@ -44,16 +44,14 @@ export function Offer({ offered }: { offered: Offered }) {
   );
 }
 
-export function ModeToggle() {
+function ModeToggle() {
   const { fix } = useCard();
   const name = useId();
   const [saving, setSaving] = useState<Settings['mode']>();
   const { view } = fix.settings;
   const choose = async (mode: Settings['mode']) => {
     setSaving(mode);
-    await fix.settings.save({ settings: { mode } }).catch(error => {
-      fix.update(() => (fix.problem = messageOf(error)));
-    });
+    await fix.settings.save({ settings: { mode } }).catch(error => fix.complain(error));
     setSaving(undefined);
   };
   const modes = [

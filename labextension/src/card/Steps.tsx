@@ -15,31 +15,37 @@ export function Steps({ steps, live }: { steps: readonly Step[]; live?: boolean 
   }, [live, steps.length]);
   return (
     <ol ref={list} className="na-steps" tabIndex={0} aria-label={trans.__('Steps')}>
-      {steps.map((step, n) => {
-        if (step.type === 'returned' && callOf(steps, n) >= 0) {
-          return null;
-        }
-        const result = steps.find((s, at) => s.type === 'returned' && callOf(steps, at) === n);
-        return (
-          <li key={n}>
-            <OneStep step={step} result={result as Returned | undefined} />
-          </li>
-        );
-      })}
+      {paired(steps).map((entry, n) => (
+        <li key={n}>
+          <OneStep {...entry} />
+        </li>
+      ))}
     </ol>
   );
 }
 
-/** Where the call is that the result at `index` answers. A malformed call has only a result. */
-function callOf(steps: readonly Step[], index: number): number {
-  let at = index - 1;
-  while (at >= 0 && steps[at]?.type !== 'called' && steps[at]?.type !== 'returned') {
-    at--;
-  }
-  return steps[at]?.type === 'called' ? at : -1;
+interface Entry {
+  step: Step;
+  result?: Returned;
 }
 
-function OneStep({ step, result }: { step: Step; result?: Returned }) {
+/** Each call with its result. A malformed call has only a result, which stands alone. */
+function paired(steps: readonly Step[]): Entry[] {
+  const entries: Entry[] = [];
+  let call: Entry | undefined;
+  for (const step of steps) {
+    if (step.type === 'returned' && call) {
+      call.result = step;
+      call = undefined;
+    } else {
+      entries.push({ step });
+      call = step.type === 'called' ? entries.at(-1) : call;
+    }
+  }
+  return entries;
+}
+
+function OneStep({ step, result }: Entry) {
   switch (step.type) {
     case 'working':
       return <strong>{step.text}</strong>;

@@ -1,5 +1,5 @@
 /** Hints, another try, and feedback. */
-import React, { useState } from 'react';
+import React, { useState, type ReactNode } from 'react';
 
 import type { Rated } from '../protocol';
 import { trans } from '../words';
@@ -41,13 +41,23 @@ export function RuleCheck() {
   );
 }
 
-/** Only a model can read a hint, so without one this is a button alone. */
-export function TryAgain({ focus }: { focus?: boolean }) {
+interface TryAgainProps {
+  focus?: boolean;
+  /** Buttons that go first in the row. */
+  children?: ReactNode;
+}
+
+/** Only a model can read a hint, so without one there is no field for it. */
+export function TryAgain({ focus, children }: TryAgainProps) {
   const { fix } = useCard();
   const hinting = fix.settings.hasModel && fix.assistance === 'full';
+  const applied = fix.state === 'applied';
+  // A way back, when an altered patch, a second try or a check came to nothing.
+  const earlier = !applied && !fix.draft && fix.feed?.story.usable;
   return (
     <>
       <div className="na-row">
+        {children}
         {hinting && (
           <HintField
             focus={focus}
@@ -55,7 +65,14 @@ export function TryAgain({ focus }: { focus?: boolean }) {
             onEnter={() => fix.retry()}
           />
         )}
-        <Button onClick={() => fix.retry()}>{trans.__('Try again')}</Button>
+        <Button onClick={() => fix.retry()}>
+          {applied ? trans.__('Undo and try again') : trans.__('Try again')}
+        </Button>
+        {earlier && (
+          <Button onClick={() => fix.revise(earlier.patch)}>
+            {trans.__('Check the earlier fix again')}
+          </Button>
+        )}
       </div>
       {hinting && fix.hint.trim() && <RuleCheck />}
     </>

@@ -1,14 +1,12 @@
-/** The states of the card in which there is nothing to approve. */
+/** The states of the card in which there is nothing to approve and nothing applied. */
 import React from 'react';
 
-import type { Story } from '../fix/story';
 import type * as P from '../protocol';
 import { trans, verdictName } from '../words';
 import { useCard } from './context';
-import { Icon } from './Icon';
+import { Concerns, Obstacle } from './findings';
 import { Around, Button, CellLink, CloseButton, Fold, Head, HERE } from './parts';
-import { Note, Notes, Sentence, Sentences, SettingsButton } from './parts';
-import { Concerns, NextErrors, Obstacle } from './Review';
+import { Sentence, Sentences, SettingsButton } from './parts';
 import { HintField, RuleCheck, TryAgain } from './TalkBack';
 
 export function Question({ proposal }: { proposal: P.Proposal }) {
@@ -74,30 +72,13 @@ export function NothingFound({ proposal }: { proposal: P.Proposal }) {
           <Sentences texts={evidence} />
         </Fold>
       )}
-      <Earlier />
-      {fix.settings.hasModel ? (
-        <TryAgain />
-      ) : (
-        <div className="na-row">
+      <TryAgain>
+        {!fix.settings.hasModel && (
           <SettingsButton kind="primary" label={trans.__('Set a model')} />
-          <Button onClick={() => fix.retry()}>{trans.__('Try again')}</Button>
-        </div>
-      )}
+        )}
+      </TryAgain>
     </>
   );
-}
-
-/** A way back, when an altered patch, a second try or a check came to nothing. */
-function Earlier() {
-  const { fix } = useCard();
-  const usable = fix.feed?.story.usable;
-  return usable ? (
-    <div className="na-row">
-      <Button kind="link" onClick={() => fix.revise(usable.patch)}>
-        {trans.__('Check the earlier fix again')}
-      </Button>
-    </div>
-  ) : null;
 }
 
 export function Hint({ hint: { text, cell_id, line } }: { hint: P.Explained }) {
@@ -125,102 +106,18 @@ export function Ended({ badge, text, failed }: { badge: string; text: string; fa
         )}
         <CloseButton />
       </Head>
-      <Earlier />
       <TryAgain />
     </>
   );
 }
 
-function UndoButton() {
+/** The server no longer has the fix. */
+export function Gone({ why }: { why: string }) {
   const { fix } = useCard();
   return (
-    <Button onClick={() => fix.undo()}>
-      <Icon name="undo" />
-      {trans.__('Undo')}
-    </Button>
-  );
-}
-
-export function Applying() {
-  const { fix } = useCard();
-  if (fix.busy) {
-    const interrupt = () => fix.panel.sessionContext.session?.kernel?.interrupt();
-    const text = trans.__('Running in your kernel');
-    return (
-      <Head tone="info" icon="spinner" badge={trans.__('Applying')} text={text}>
-        <Button always onClick={interrupt}>
-          {trans.__('Interrupt')}
-        </Button>
-      </Head>
-    );
-  }
-  const text = trans.__(
-    'This fix was approved, but this page did not see it finish. Some of its edits and runs may be missing.',
-  );
-  return (
-    <Head tone="warn" icon="warning" badge={trans.__('Unfinished')} text={text}>
-      <UndoButton />
+    <Head tone="plain" icon="info" badge={trans.__('Ended')} text={why}>
+      {fix.canUndo && <Button onClick={() => fix.undo()}>{trans.__('Undo the edits')}</Button>}
       <CloseButton />
     </Head>
-  );
-}
-
-export function Applied({ applied, story }: { applied: P.Applied; story: Story }) {
-  const { error, differences, irreversible } = applied;
-  const { proposal, ran } = story;
-  const doubtful = !!error || differences.length > 0;
-  const stopped = trans.__('The edits were made, but a run failed, and nothing after it was run.');
-  return (
-    <>
-      <Head
-        tone={error ? 'bad' : doubtful ? 'warn' : 'good'}
-        icon={doubtful ? 'warning' : 'check'}
-        badge={
-          error ? trans.__('Run failed') : ran ? trans.__('Applied') : trans.__('Applied, not run')
-        }
-        text={error ? stopped : proposal?.cause}
-      >
-        <UndoButton />
-        <CloseButton />
-      </Head>
-      {error && (
-        <Note tone="bad">
-          <code>{`${error.name}: ${error.message.slice(0, 500)}`}</code>
-        </Note>
-      )}
-      {differences.length > 0 && (
-        <Note tone="warn">
-          {trans.__("The live result differs from the trial's:")}
-          <Sentences texts={differences} />
-        </Note>
-      )}
-      {proposal && !error && <Concerns concerns={proposal.concerns} />}
-      {proposal && !error && <NextErrors proposal={proposal} />}
-      {irreversible.length > 0 && (
-        <Note>
-          {trans.__('Undo cannot put everything back:')}
-          <Sentences texts={irreversible} />
-        </Note>
-      )}
-      {error && <TryAgain />}
-    </>
-  );
-}
-
-export function Undone({ undone: { restored, kept } }: { undone: P.Undone }) {
-  const { fix } = useCard();
-  const names = restored.map(name => `\`${name}\``).join(', ');
-  const text = names
-    ? trans.__('The edits are taken back, and these variables are as they were: %1.', names)
-    : trans.__('The edits are taken back.');
-  return (
-    <>
-      <Head tone="plain" icon="undo" badge={trans.__('Undone')} text={text}>
-        <CloseButton />
-      </Head>
-      <Notes tone="warn" texts={[...fix.keptCells, ...kept]} />
-      <Earlier />
-      <TryAgain />
-    </>
   );
 }

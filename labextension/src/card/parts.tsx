@@ -6,7 +6,7 @@ import { trans } from '../words';
 import { useCard } from './context';
 import { Icon, type IconName } from './Icon';
 
-export type Tone = 'good' | 'warn' | 'bad' | 'info' | 'plain';
+type Tone = 'good' | 'warn' | 'bad' | 'info' | 'plain';
 
 interface ButtonProps {
   onClick: () => unknown;
@@ -46,7 +46,7 @@ export function Sentence({ text }: { text: string }) {
   return <>{parts.map((part, n) => (n % 2 ? <code key={n}>{part}</code> : part))}</>;
 }
 
-interface HeadProps {
+export interface HeadProps {
   tone: Tone;
   icon: IconName;
   badge: string;

@@ -17,6 +17,7 @@ export interface Row {
 }
 
 const WORD = /[\p{L}\p{N}\p{M}_]+| +|[^]/gu;
+const CONTEXT = 2;
 const TIMEOUT = { timeout: 200 };
 
 /** A source's lines, with a class and a mark for each of its characters. */
@@ -85,6 +86,27 @@ export function diffRows(before: readonly Token[] | null, after: readonly Token[
   });
 }
 
+/** The rows near a change, with each longer stretch of the others as its number of lines. */
+export function folded(rows: readonly Row[]): (Row | number)[] {
+  const result: (Row | number)[] = [];
+  let far: Row[] = [];
+  const fold = () => {
+    result.push(...(far.length > 1 ? [far.length] : far));
+    far = [];
+  };
+  for (const [n, row] of rows.entries()) {
+    const around = rows.slice(Math.max(0, n - CONTEXT), n + CONTEXT + 1);
+    if (around.some(({ kind }) => kind !== 'same')) {
+      fold();
+      result.push(row);
+    } else {
+      far.push(row);
+    }
+  }
+  fold();
+  return result;
+}
+
 function markWords(old: Side, removed: number, next: Side, added: number): void {
   let [oldAt, nextAt] = [0, 0];
   const parts = diffArrays(old.words(removed), next.words(added), TIMEOUT) ?? [];
@@ -92,15 +114,12 @@ function markWords(old: Side, removed: number, next: Side, added: number): void 
     const text = part.value.join('');
     const { length } = text;
     // A space that happens to match would cut one change in two.
-    const between =
-      text === ' ' && !part.added && !part.removed ? [parts[n - 1], parts[n + 1]] : [];
-    if (between.length && between.every(neighbour => neighbour?.added)) {
-      next.mark(nextAt, length);
-    } else if (between.length && between.every(neighbour => neighbour?.removed)) {
+    const isLoneSpace = text === ' ' && !part.added && !part.removed;
+    const is = (side: 'added' | 'removed') =>
+      part[side] || (isLoneSpace && parts[n - 1]?.[side] && parts[n + 1]?.[side]);
+    if (is('removed')) {
       old.mark(oldAt, length);
-    } else if (part.removed) {
-      old.mark(oldAt, length);
-    } else if (part.added) {
+    } else if (is('added')) {
       next.mark(nextAt, length);
     }
     oldAt += part.added ? 0 : length;

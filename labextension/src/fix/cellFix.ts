@@ -1,16 +1,22 @@
 import type { NotebookPanel } from '@jupyterlab/notebook';
 import { Signal } from '@lumino/signaling';
 
-import { Unreachable, type Api } from '../api';
+import type { Api } from '../api';
+import { Application } from '../notebook/application';
 import { assistanceOf, cellById, errorOf, readCells } from '../notebook/cells';
-import { Application, fits } from '../notebook/edits';
-import { runAll } from '../notebook/runs';
-import type { Cell, Choice, FixState, Patch, Retry, RunError } from '../protocol';
+import { fits } from '../notebook/edits';
+import type { Cell, Choice, FixState, Patch, Retry, SettingsView } from '../protocol';
+import { agreeTo, needsConsent } from '../settings/consent';
 import type { SettingsStore } from '../settings/store';
 import { messageOf, trans } from '../words';
 import { Draft } from './draft';
 import { Feed } from './feed';
 import { isApplicable } from './story';
+
+export interface ConsentRequest {
+  view: SettingsView;
+  answer: (allowed: boolean) => void;
+}
 
 /** Everything that the user can do about one cell's error. It outlives the cell's widget. */
 export class CellFix {
@@ -25,7 +31,7 @@ export class CellFix {
   hint = '';
   saveAsRule = false;
   /** Set while the first use of a model waits for a yes or a no. */
-  consent?: (allowed: boolean) => void;
+  consent?: ConsentRequest;
   /** Sentences on the cells that undo left alone. */
   keptCells: string[] = [];
   /** The user has run the cell since the fix was applied, so any error there is a new one. */
@@ -81,10 +87,16 @@ export class CellFix {
   follow(state: FixState): void {
     this.close();
     this.feed = new Feed(this.api, state, () => this.update());
+    this.application = new Application(this.panel, state.id);
   }
 
   start(): Promise<void> {
-    return this.round(async () => {
+    return this.attempt(async () => {
+      await this.settings.refresh();
+      // Hints ask no model. Later rounds keep this level, whatever the metadata says by then.
+      if (this.assistance === 'full' && !(await this.consented())) {
+        return;
+      }
       const cell = cellById(this.panel, this.cellId);
       const error = cell && errorOf(cell.model);
       const kernel = this.panel.sessionContext.session?.kernel;
@@ -109,6 +121,14 @@ export class CellFix {
   retry(hint = this.hint, question = ''): Promise<void> {
     return this.round(async () => {
       await this.keepRule(question, hint);
+      if (this.state === 'applied') {
+        // The next patch starts from the user's own notebook, so one undo always leads back to it.
+        await this.takeBack();
+        const last = this.feed?.story.last;
+        if (last?.type === 'undone') {
+          this.notice = [...this.keptCells, ...last.kept].join(' ');
+        }
+      }
       const mode = this.settings.view?.settings.mode;
       await this.feed?.act('retry', { cells: this.cells(), hint, mode });
       this.hint = '';
@@ -156,14 +176,12 @@ export class CellFix {
 
   /** Unlike the rest this may overlap another action: a note is sent as its field is left. */
   async rate(good: boolean, note: string): Promise<void> {
-    await this.feed?.act('rate', { good, note }).catch(error => {
-      this.update(() => (this.problem = messageOf(error)));
-    });
+    await this.feed?.act('rate', { good, note }).catch(error => this.complain(error));
   }
 
   async apply(run = true): Promise<void> {
-    const { feed, draft } = this;
-    if (!feed || !draft || !this.canApply) {
+    const { feed, draft, application } = this;
+    if (!feed || !draft || !application || !this.canApply) {
       return;
     }
     await this.attempt(async () => {
@@ -171,25 +189,22 @@ export class CellFix {
       if (this.draft !== draft) {
         throw new Error(trans.__('This fix was changed in another window. Review it again.'));
       }
+      application.forget();
       const request = { cells: this.cells(), allow_effects: draft.effectsAllowed, run };
-      const { patch, metadata } = await this.api.approve(feed.id, request).catch(async error => {
-        await feed.catchUp();
-        throw error;
-      });
+      const { patch, metadata } = await feed.approve(request);
       if (patch && fits(this.panel, patch)) {
         this.runSince = false;
-        this.application = new Application(this.panel, patch);
-        this.application.edit(metadata);
-        void feed.catchUp();
-        const error = await runAll(this.panel, patch.runs, this.cellId);
-        this.application.ran();
-        await this.report(feed, error);
+        await feed.report(await application.apply(patch, metadata, this.cellId));
         return;
       }
       if (patch) {
         // A cell changed while the approval was on its way. The server has files to put back.
-        await this.report(feed, null);
+        await feed.report(null);
         await feed.act('undo', {});
+        await this.settings.refresh();
+        if (!(await this.consented())) {
+          return;
+        }
         await feed.act('revise', { cells: this.cells() });
       }
       this.notice = trans.__(
@@ -199,33 +214,16 @@ export class CellFix {
     });
   }
 
+  async interrupt(): Promise<void> {
+    await this.application?.interrupt().catch(error => this.complain(error));
+  }
+
   undo(): Promise<void> {
-    return this.attempt(async () => {
-      const { feed } = this;
-      const patch = feed?.story.proposal?.patch;
-      if (!feed || !patch) {
-        return;
-      }
-      let lost = false;
-      try {
-        if (this.state === 'approved') {
-          await feed.act('applied', {});
-        }
-        await feed.act('undo', {});
-      } catch (error) {
-        lost = !!feed.gone || !this.sameKernel;
-        if (!lost) {
-          throw error;
-        }
-      }
-      this.keptCells = (this.application ?? new Application(this.panel, patch)).undo();
-      if (lost) {
-        const part = trans.__('The cells are back, but variables and files could not be put back.');
-        const notice = [part, ...this.keptCells].join(' ');
-        this.close();
-        this.notice = notice;
-      }
-    });
+    return this.attempt(() => this.takeBack());
+  }
+
+  complain(error: unknown): void {
+    this.update(() => (this.problem = messageOf(error)));
   }
 
   close(): void {
@@ -234,6 +232,7 @@ export class CellFix {
       this.api.discard(this.feed.id).catch(() => undefined);
     }
     this.dispose();
+    this.application?.forget();
     this.feed = this.application = undefined;
     this.problem = this.notice = this.hint = '';
     this.update();
@@ -241,7 +240,7 @@ export class CellFix {
 
   /** Leaves the fix open on the server, for when the notebook is opened again. */
   dispose(): void {
-    this.consent?.(false);
+    this.consent?.answer(false);
     this.feed?.dispose();
   }
 
@@ -267,17 +266,29 @@ export class CellFix {
     }
   }
 
-  /** Undo depends on this report, so it waits out a lost connection. */
-  private async report(feed: Feed, error: RunError | null): Promise<void> {
-    while (this.state !== 'applied' && this.feed === feed && !this.panel.isDisposed) {
-      try {
-        return await feed.act('applied', { error });
-      } catch (failure) {
-        if (!(failure instanceof Unreachable)) {
-          throw failure;
-        }
-        await new Promise(resolve => setTimeout(resolve, 1000));
+  private async takeBack(): Promise<void> {
+    const { feed, application } = this;
+    const patch = feed?.story.proposal?.patch;
+    if (!feed || !patch || !application) {
+      return;
+    }
+    let lost = false;
+    try {
+      if (this.state === 'approved') {
+        await feed.act('applied', {});
       }
+      await feed.act('undo', {});
+    } catch (error) {
+      lost = !!feed.gone || !this.sameKernel;
+      if (!lost) {
+        throw error;
+      }
+    }
+    this.keptCells = application.undo(patch, !!feed.story.ran);
+    if (lost) {
+      this.close();
+      const part = trans.__('The cells are back, but variables and files could not be put back.');
+      this.notice = [part, ...this.keptCells].join(' ');
     }
   }
 
@@ -285,21 +296,28 @@ export class CellFix {
   private round(begin: () => Promise<void>): Promise<void> {
     return this.attempt(async () => {
       await this.settings.refresh();
-      if (this.assistance === 'full' && this.settings.needsConsent) {
-        const { endpoint } = this.settings;
-        const allowed = await new Promise(resolve => this.update(() => (this.consent = resolve)));
-        this.update(() => (this.consent = undefined));
-        if (!allowed) {
-          return;
-        }
-        this.settings.consentTo(endpoint);
-        await this.settings.refresh();
-        if (this.settings.needsConsent) {
-          throw new Error(trans.__('The model was changed in the meantime. Try again.'));
-        }
+      if (await this.consented()) {
+        await begin();
       }
-      await begin();
     });
+  }
+
+  /** Asks about the settings as last read, and again if they change before the answer. */
+  private async consented(): Promise<boolean> {
+    const { view } = this.settings;
+    if (!view || !needsConsent(view)) {
+      return true;
+    }
+    const allowed = await new Promise<boolean>(answer =>
+      this.update(() => (this.consent = { view, answer })),
+    );
+    this.update(() => (this.consent = undefined));
+    if (!allowed) {
+      return false;
+    }
+    agreeTo(view);
+    await this.settings.refresh();
+    return this.consented();
   }
 
   private async attempt(action: () => Promise<void>): Promise<void> {

@@ -1,5 +1,5 @@
-import { Refusal, type Actions, type Api } from '../api';
-import type { FixEvent, FixState } from '../protocol';
+import { Refusal, Unreachable, type Actions, type Api } from '../api';
+import type { Approval, Approve, FixEvent, FixState, RunError } from '../protocol';
 import { messageOf } from '../words';
 import { tell, type Story } from './story';
 
@@ -8,6 +8,8 @@ const RETRY_MS = 1000;
 /** A browser opens six connections to a server. Waiting on all of them would block Jupyter. */
 const MOST_WAITING = 3;
 let waiting = 0;
+
+const pause = () => new Promise(resolve => setTimeout(resolve, RETRY_MS));
 
 /** Follows one fix's events on the server, through lost connections. */
 export class Feed {
@@ -44,6 +46,32 @@ export class Feed {
     }
   }
 
+  /** Does not wait for the story: the patch must be applied before the user can type again. */
+  async approve(request: Approve): Promise<Approval> {
+    try {
+      const approval = await this.api.approve(this.id, request);
+      void this.catchUp();
+      return approval;
+    } catch (error) {
+      await this.catchUp();
+      throw error;
+    }
+  }
+
+  /** Says how the runs went. Undo depends on it, so it waits out a lost connection. */
+  async report(error: RunError | null): Promise<void> {
+    while (this.story.last?.type !== 'applied' && !this.ended.signal.aborted) {
+      try {
+        return await this.act('applied', { error });
+      } catch (failure) {
+        if (!(failure instanceof Unreachable)) {
+          throw failure;
+        }
+        await pause();
+      }
+    }
+  }
+
   async catchUp(): Promise<void> {
     await this.read(0);
     void this.follow();
@@ -60,7 +88,7 @@ export class Feed {
     this.following = true;
     while ((this.working || this.offline) && !this.ended.signal.aborted) {
       if (this.offline || waiting >= MOST_WAITING) {
-        await new Promise(resolve => setTimeout(resolve, RETRY_MS));
+        await pause();
         await this.read(0);
       } else {
         waiting++;

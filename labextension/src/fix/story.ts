@@ -1,8 +1,9 @@
 /** What a fix's events add up to. The card draws this, so a reloaded page draws the same. */
+import { INTERRUPT } from '../notebook/cells';
 import type * as P from '../protocol';
 
 /** The events that each put the card in a new state. */
-export type Turn =
+type Turn =
   | P.Working
   | P.Proposed
   | P.Explained
@@ -35,6 +36,10 @@ export interface Story {
 
 export function isApplicable({ verdict }: P.Proposal): boolean {
   return verdict === 'verified' || verdict === 'review' || verdict === 'unverified';
+}
+
+export function wasInterrupted({ error }: P.Applied): boolean {
+  return error?.name === INTERRUPT;
 }
 
 export function tell(events: readonly P.FixEvent[]): Story {

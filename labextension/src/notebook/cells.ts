@@ -6,6 +6,8 @@ import type { NotebookPanel } from '@jupyterlab/notebook';
 import type { Cell, RunError, Settings } from '../protocol';
 
 export const METADATA_KEY = 'notebook_agent';
+/** The name of the error that an interrupt raises. */
+export const INTERRUPT = 'KeyboardInterrupt';
 
 export function readCells(panel: NotebookPanel): Cell[] {
   return panel.content.widgets.map(({ model }, index) => ({

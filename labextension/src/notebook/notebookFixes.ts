@@ -10,7 +10,7 @@ import { CardWidget } from '../card/widget';
 import { CellFix } from '../fix/cellFix';
 import type { Services } from '../services';
 import { trans } from '../words';
-import { assistanceOf, cellById, errorOf, toError } from './cells';
+import { assistanceOf, cellById, errorOf, INTERRUPT, toError } from './cells';
 import { LiveErrors } from './liveErrors';
 
 const REDRAW_MS = 30;
@@ -71,7 +71,7 @@ export class NotebookFixes {
 
   private offered({ model }: Cell): Offered | undefined {
     const error = errorOf(model);
-    if (!error || error.name === 'KeyboardInterrupt') {
+    if (!error || error.name === INTERRUPT) {
       return undefined;
     }
     return this.live.has(model.id, error) ? 'live' : 'saved';
@@ -131,9 +131,7 @@ export class NotebookFixes {
 
   private onFixChanged(fix: CellFix): void {
     this.redraw(fix);
-    if (fix.feed) {
-      this.services.announcer.tell(fix.feed.story);
-    }
+    this.services.announcer.tell(fix);
   }
 
   private async onKernelChanged(): Promise<void> {
