@@ -33,7 +33,7 @@ async def propose(job: Job) -> Proposal:
     from . import agent  # Importing openai takes a second, which a repair should not wait for.
 
     try:
-        answered = await agent.propose(job)
+        answered = await settled(job, await agent.propose(job), own_only=True)
     except ModelError as error:
         if found.verdict == "none":
             raise

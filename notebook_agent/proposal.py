@@ -57,6 +57,8 @@ class Candidate(Struct, frozen=True):
     """Other patches that the evidence supports about as well."""
     label: str = ""
     """Its name as a choice beside its rivals."""
+    chosen: bool = False
+    """It was picked among its rivals already, so they are not looked for again."""
 
 
 class Choice(Struct, frozen=True):

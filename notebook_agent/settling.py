@@ -3,37 +3,46 @@
 from __future__ import annotations
 
 import dataclasses
-import re
+import textwrap
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from . import house_rules, verify
+from .analysis import mentions
 from .analysis.prose import prose
 from .errors import BadInput
 from .events import Judged
 from .job import Job
-from .proposal import Candidate, Choice, Concern, Proposal
+from .proposal import Candidate, Choice, Concern, Proposal, Question
+from .wording import listed
 
-_DENIAL = re.compile(r"\b(?:not|never|no|without|except|instead|rather|unlike|but)\b|n['’]t", re.I)
-_FILLER = {"the", "from", "and", "with", "for", "line", "its", "them"}
+_MOST_QUOTED = 2
+_LONGEST_QUOTE = 300
 
 
-async def settled(job: Job, asked: Proposal) -> Proposal:
-    """The one choice that fits, verified. Otherwise the question, as it was."""
-    choices = asked.question.choices if asked.question else ()
-    if len(choices) < 2 or not all(choice.patch for choice in choices):
+async def settled(job: Job, asked: Proposal, *, own_only: bool = False) -> Proposal:
+    """The one choice that fits, verified. Otherwise the question, with the words that bear on it.
+
+    With `own_only`, a rival never takes the place of the patch that was proposed.
+    """
+    question = asked.question
+    if not question or len(question.choices) < 2:
         return asked
     try:
         rules = house_rules.load(job.failure.folder)
     except BadInput:
         return asked
-    found = await _by_checks(job, asked, choices) if rules.checks else None
-    text = [*job.hints, *rules.definitions, prose(job.failure.cells)]
-    found = found or await _by_words(job, asked, choices, "\n".join(text))
-    if not found or any(map(found.patch.same_as, job.rejected)):
-        return asked
-    job.emit(Judged("repairs", found.cause, found.verdict, found.concerns))
+    text = "\n".join([*job.hints, *rules.definitions, prose(job.failure.cells)])
+    choices = question.choices
+    found = None
+    if all(choice.patch for choice in choices):
+        found = await _by_checks(job, asked, choices) if rules.checks else None
+        found = found or await _by_words(job, asked, choices, text)
+    is_other = found and choices[0].patch and not found.patch.same_as(choices[0].patch)
+    if not found or (own_only and is_other) or any(map(found.patch.same_as, job.rejected)):
+        return replace(asked, question=_with_quotes(job, question, text))
+    job.emit(Judged(found.proposer, found.cause, found.verdict, found.concerns))
     job.best = found
     return found
 
@@ -52,33 +61,46 @@ async def _by_words(
     job: Job, asked: Proposal, choices: Sequence[Choice], text: str
 ) -> Proposal | None:
     """Matching words is no proof of meaning, so this earns `review` at best."""
-    sentences = re.split(r"(?<=[.!?;])\s+|\n", text)
-    mentioned = []
-    for choice in choices:
-        others = {word for other in choices if other is not choice for word in _words(other.label)}
-        own, whole = set(_words(choice.label)) - others, set(_words(choice.label))
-        # The sentence that has most of the label is the one that is about it.
-        saying = [sentence for sentence in sentences if own & set(_words(sentence))]
-        if saying:
-            mentioned.append((choice, max(saying, key=lambda s: len(whole & set(_words(s))))))
-    if len(mentioned) != 1 or _DENIAL.search(mentioned[0][1]):
+    labels = [choice.label for choice in choices]
+    said = mentions.favoured(mentions.mentions(labels, text, _missing(job)))
+    if not said:
         return None
-    choice, sentence = mentioned[0]
-    rest = " or ".join(other.label for other in choices if other is not choice)
-    quote = sentence.strip("# ")[:200]
-    doubt = f"This takes {choice.label} and not {rest}, going by the words “{quote}”"
-    proposal = await _verified(job, asked, choice, Concern("guess", doubt))
+    taken = labels.pop(said.choice)
+    rest, quote = listed(labels, "or"), _quoted(said.sentence)
+    doubt = f"This takes {taken} and not {rest}, going by the words {quote}"
+    proposal = await _verified(job, asked, choices[said.choice], Concern("guess", doubt))
     return proposal if proposal.verdict == "review" else None
 
 
 async def _verified(job: Job, asked: Proposal, choice: Choice, *doubts: Concern) -> Proposal:
     assert choice.patch
-    # As the user's own pick, so that it is not asked about again, and aside from the job's best.
-    candidate = Candidate(choice.patch, asked.cause, "user", (*asked.doubts, *doubts))
-    aside = dataclasses.replace(job, emit=lambda event: None)
-    return replace(await verify.verify(aside, candidate), proposer="repairs")
+    doubts = (*asked.doubts, *doubts)
+    candidate = Candidate(choice.patch, asked.cause, asked.proposer, doubts, chosen=True)
+    # Aside from the job, whose best must not become a choice that then loses.
+    return await verify.verify(dataclasses.replace(job, emit=lambda event: None), candidate)
 
 
-def _words(text: str) -> list[str]:
-    found = re.findall(r"[^\W_]{3,}", text.casefold())
-    return [word.removesuffix("s") for word in found if word not in _FILLER]
+def _with_quotes(job: Job, question: Question, text: str) -> Question:
+    """What only a reader can settle is quicker to settle with the notebook's words beside it."""
+    subject = mentions.words(_missing(job))
+    for choice in question.choices:
+        subject |= mentions.words(choice.label)
+        for edit in choice.patch.edits if choice.patch else ():
+            new = set(edit.source.split("\n")) - set((edit.before or "").split("\n"))
+            subject |= mentions.words(" ".join(new))
+    # A heading or a label has no full stop, and says too little.
+    bearing = [s for s in mentions.bearing_on(subject, text) if s[-1] in ".;!"][:_MOST_QUOTED]
+    if not bearing:
+        return question
+    bearing.sort(key=text.index)
+    quote = (" " if " ".join(bearing) in text else " … ").join(bearing)
+    return replace(question, text=f"{question.text} Your notes say: {_quoted(quote)}")
+
+
+def _missing(job: Job) -> str:
+    """Errors name what they miss in their first line; some list what there is below it."""
+    return job.failure.error.message.partition("\n")[0]
+
+
+def _quoted(text: str) -> str:
+    return f"“{textwrap.shorten(text.removesuffix(';'), _LONGEST_QUOTE, placeholder='…')}”"

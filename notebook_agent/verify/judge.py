@@ -93,7 +93,7 @@ async def _try(trial: Trial, watched: bool) -> Proposal:
     trial.evidence.append(_what_ran(trial))
     seen = effects.combined(draft.effects, await trial.shadow.effects(), trial.changes)
     await watch.after_runs()
-    if trial.candidate.proposer != "user":
+    if not _is_chosen(trial.candidate):
         await find_picks(trial)
     # A cell below may use up its time and take the shadow with it, so report before it too.
     await watch.report()
@@ -107,6 +107,10 @@ async def _try(trial: Trial, watched: bool) -> Proposal:
     return _concluded(trial, draft, seen)
 
 
+def _is_chosen(candidate: Candidate) -> bool:
+    return candidate.chosen or candidate.proposer == "user"
+
+
 def _tripped_on_watching(trial: Trial) -> bool:
     """Code that is compiled, or sent to another process, cannot call the watchers."""
     errors = (done.result.error for done in (*trial.results, *trial.below))
@@ -114,7 +118,7 @@ def _tripped_on_watching(trial: Trial) -> bool:
 
 
 async def _with_rivals(trial: Trial, proposal: Proposal) -> Proposal:
-    if trial.candidate.proposer == "user":
+    if _is_chosen(trial.candidate):
         return proposal
     question = await question_for(trial)
     if question is None:

@@ -1,5 +1,6 @@
 import pytest
 
+from notebook_agent.analysis.mentions import favoured, mentions
 from notebook_agent.fix import Fix
 from notebook_agent.settings import Settings
 
@@ -26,9 +27,37 @@ async def test_the_notebooks_words_choose_with_a_doubt_that_quotes_them(fixed):
     assert "“We report the net amount.”" in out.concerns
 
 
-@pytest.mark.parametrize("text", ["Revenue is not the gross amount.", "Net or gross.", "Revenue."])
-async def test_words_that_deny_or_name_both_leave_the_question(fixed, text):
-    assert (await fixed(f"md:{text}", SETUP, TABLE, FAILING)).verdict == "ask"
+async def test_words_that_settle_nothing_are_quoted_in_the_question(fixed):
+    text = "# Amounts\nThe shop opened in May. Revenue is the amount that we keep."
+    out = await fixed(f"md:{text}", SETUP, TABLE, FAILING)
+    assert out.verdict == "ask"
+    assert out.proposal.question.text.endswith("say: “Revenue is the amount that we keep.”")
+
+
+@pytest.mark.parametrize(
+    ("text", "taken"),
+    [
+        ("We report net amounts.", "amount_net"),
+        ("Use the net amount, not the gross.", "amount_net"),
+        ("Gross rather than net.", "amount_gross"),
+        ("Gross is not reliable, so we take net.", "amount_net"),
+        ("Ignore gross. Net is what counts.", "amount_net"),
+        ("Revenue is not the gross amount.", None),
+        ("We don't use gross.", None),
+        ("Gross amounts are wrong.", None),
+        ("Net or gross.", None),
+        ("Net is shown first. Never report net.", None),
+        ("The amount.", None),
+    ],
+)
+def test_which_choice_the_words_are_for(text, taken):
+    labels = ["amount_gross", "amount_net"]
+    said = favoured(mentions(labels, text, "'amount'"))
+    assert (said and labels[said.choice]) == taken
+
+
+def test_the_missing_names_own_words_favour_no_choice():
+    assert not mentions(["trips_raw", "finished"], "# Trips", "name 'trips' is not defined")
 
 
 async def test_a_typo_is_still_offered_unverified_when_a_trial_is_refused(play):
