@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import random
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import msgspec
+
 from notebook_agent import events
 from notebook_agent.failure import Cell, Error, Execution, Failure
+from notebook_agent.files import append_lines
 from notebook_agent.patch import Patch, Run
 from notebook_agent.proposal import CellResult, Concern, Cost, Proposal, Verdict
 from notebook_agent.result import Result
 from notebook_agent.traces.records import VERSION, Record
-from notebook_agent.traces.writer import append
 
 LAST_DAY = datetime(2025, 6, 30, 12, tzinfo=UTC)
 
+_DISTINCT = 1_000
 _WORDS = ("price", "region", "units", "weight", "score", "age", "dose", "rainfall")
 _ERRORS = (
     ("column", "KeyError", "'{}'", 'table["{}"].mean()'),
@@ -29,17 +33,23 @@ _VERDICTS: tuple[Verdict, ...] = ("verified", "verified", "verified", "review", 
 def write_samples(folder: Path, count: int, seed: int = 0) -> None:
     """Traces `t0` (the newest) onwards, spread over 45 days."""
     chance = random.Random(seed)
+    # Making up events costs far more than writing them, so a large folder repeats them.
+    stories = [
+        [msgspec.Raw(msgspec.json.encode(event)) for event in sample_events(chance)]
+        for _ in range(min(count, _DISTINCT))
+    ]
     for index in range(count):
         time = LAST_DAY - timedelta(days=45 * index / count)
-        write_trace(folder, f"t{index}", sample_events(chance), time)
+        write_trace(folder, f"t{index}", stories[index % _DISTINCT], time)
 
 
 def write_trace(
-    folder: Path, trace: str, happened: list[events.Event], time: datetime = LAST_DAY
+    folder: Path, trace: str, happened: Sequence[object], time: datetime = LAST_DAY
 ) -> Path:
     path = folder / str(time.date()) / f"{trace}.jsonl"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    append(path, *(Record(VERSION, trace, time, event) for event in happened))
+    if not path.parent.exists():
+        path.parent.mkdir(parents=True)
+    append_lines(path, *(Record(VERSION, trace, time, event) for event in happened))
     return path
 
 

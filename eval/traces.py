@@ -106,7 +106,7 @@ def _measure(page: Page, count: int) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("counts", type=int, nargs="*", default=[10_000, 100_000])
+    parser.add_argument("counts", type=int, nargs="*", default=[1_000, 10_000, 100_000])
     counts = parser.parse_args().counts
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

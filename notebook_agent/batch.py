@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -14,8 +15,9 @@ from .configuration import Configuration
 from .errors import BadInput, KernelUnavailable
 from .failure import Cell, Error, Failure
 from .fix import Fix
-from .headless import Notebook, start_kernel
+from .headless import Notebook, require_started, start_kernel
 from .ipynb import reading, writing
+from .live.kernel import LiveKernel
 from .proposal import BEST_FIRST, Proposal
 from .report import FixReport, Report
 from .result import Result
@@ -97,35 +99,51 @@ async def fix_file(
     settings = configuration.settings
     allowed = classroom.assistance_of(document.content["metadata"])
     settings = replace(settings, assistance=classroom.strictest(settings.assistance, allowed))
+    new_fix = partial(Fix, settings=settings, api_key=configuration.api_key, origin=origin)
     expected = document.tagged("raises-exception")
     cells = [replace(c, editable=False) if c.id in expected else c for c in document.cells]
     folder = path.absolute().parent
-    fixes: list[FixReport] = []
     try:
         classroom.require_assistance(settings)
         async with start_kernel(folder, kernel_name or document.kernel_name) as kernel:
+            await require_started(kernel)
             notebook = Notebook(cells, kernel, folder, str(path))
-            for cell in _turns(notebook, document.tagged("skip-execution")):
-                reviewer.running(cell, len(notebook.cells))
-                try:
-                    if (await notebook.run(cell.id)).ok or cell.id in expected:
-                        continue
-                    failure, key = notebook.failure(cell.id), configuration.api_key
-                    fix = Fix(kernel, failure, settings, api_key=key, origin=origin)
-                    fixes.append(await _settle(fix, notebook, reviewer))
-                except KernelUnavailable:
-                    notebook.results[cell.id] = Result("died", error=_DIED)
-                    fixes.append(_report(notebook.failure(cell.id), None, _NOT_RUN))
-                    break
-                finally:
-                    if fixes and fixes[-1].cell == cell.number:
-                        reviewer.concluded(fixes[-1])
+            fixes = await _run_all(document, notebook, reviewer, new_fix)
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from None
-    failing = {id for id, result in notebook.results.items() if result.error} - expected
+    failing = {
+        cell_id
+        for cell_id, result in notebook.results.items()
+        if result.error and (cell_id not in expected or result.status == "died")
+    }
     remaining = [cell.number for cell in notebook.cells if cell.id in failing]
     text = writing.render(document, notebook.cells, _outdated(document, notebook, fixes))
     return Fixed(document, text, Report(notebook=str(path), fixes=fixes, remaining=remaining))
+
+
+async def _run_all(
+    document: reading.Document,
+    notebook: Notebook,
+    reviewer: Reviewer,
+    new_fix: Callable[[LiveKernel, Failure], Fix],
+) -> list[FixReport]:
+    fixes: list[FixReport] = []
+    expected = document.tagged("raises-exception")
+    for cell in _turns(notebook, document.tagged("skip-execution")):
+        reviewer.running(cell, len(notebook.cells))
+        try:
+            if (await notebook.run(cell.id)).ok or cell.id in expected:
+                continue
+            fix = new_fix(notebook.kernel, notebook.failure(cell.id))
+            report = await _settle(fix, notebook, reviewer)
+        except KernelUnavailable:
+            notebook.results[cell.id] = Result("died", error=_DIED)
+            report = _report(notebook.failure(cell.id), None, _NOT_RUN)
+        fixes.append(report)
+        reviewer.concluded(report)
+        if notebook.results[cell.id].status == "died":
+            break
+    return fixes
 
 
 def _turns(notebook: Notebook, skipped: set[str]) -> Iterator[Cell]:
@@ -152,14 +170,25 @@ async def _settle(fix: Fix, notebook: Notebook, reviewer: Reviewer) -> FixReport
         proposal = fix.proposal or proposal
         if refusal or not proposal.applicable:
             return _report(fix.failure, proposal, refusal)
-        results = dict(notebook.results)
-        if error := await notebook.apply(fix, allow_effects=True):
-            await fix.undo()
-            notebook.cells, notebook.results = proposal.patch.undone_in(notebook.cells), results
+        if error := await _apply_or_undo(fix, proposal, notebook):
             return _report(fix.failure, proposal, f"Undone: in the live kernel it raised {error}")
         return replace(_report(fix.failure, proposal, _ending(fix)), applied=True)
     finally:
         await fix.close()
+
+
+async def _apply_or_undo(fix: Fix, proposal: Proposal, notebook: Notebook) -> Error | None:
+    """A patch that raises, or that the kernel does not survive, must not be saved."""
+    before = notebook.cells, dict(notebook.results)
+    try:
+        if error := await notebook.apply(fix, allow_effects=True):
+            await fix.undo()
+            notebook.cells, notebook.results = before
+        return error
+    except KernelUnavailable:
+        files.undo_edits(fix.failure.folder, proposal.patch.files)
+        notebook.cells, notebook.results = before
+        raise
 
 
 def _ending(fix: Fix) -> str:

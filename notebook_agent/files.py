@@ -12,6 +12,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from uuid import uuid4
 
+import msgspec
+
 from .errors import BadInput
 from .patch import FileEdit
 
@@ -35,6 +37,17 @@ def write_atomically(path: Path, data: bytes, mode: int = 0o666) -> None:
     finally:
         if os.path.lexists(draft):
             draft.unlink()
+
+
+def append_lines(path: Path, *records: object, mode: int = 0o600) -> int:
+    """Add a JSON line for each record, and return the number of bytes."""
+    lines = msgspec.json.Encoder().encode_lines(records)
+    with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        if file.seek(0, os.SEEK_END):
+            file.seek(-1, os.SEEK_END)
+            if file.read(1) != b"\n":  # A torn line must not take the next one with it.
+                lines = b"\n" + lines
+        return file.write(lines)
 
 
 def is_own_module(folder: str, path: str) -> bool:

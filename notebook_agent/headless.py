@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import subprocess
 import sys
 import tempfile
@@ -13,11 +14,15 @@ from typing import Any
 from jupyter_client.kernelspec import KernelSpecManager, NoSuchKernel
 from jupyter_client.manager import AsyncKernelManager
 
-from .errors import BadInput
+from .errors import BadInput, KernelUnavailable
 from .failure import Cell, Error, Failure
 from .fix import Fix
 from .live.kernel import LiveKernel
 from .result import Result
+
+_START_SECONDS = 120
+# jupyter_client logs a traceback for a kernel that does not start, which we report in a sentence.
+_QUIET = logging.Logger(__name__, logging.CRITICAL)
 
 
 @asynccontextmanager
@@ -36,20 +41,37 @@ async def start_kernel(folder: Path, name: str = "python3") -> AsyncIterator[Liv
         by_path = is_ipython and sys.platform != "win32"
         address: dict[str, Any] = {"transport": "ipc", "ip": f"{runtime}/k"} if by_path else {}
         manager = AsyncKernelManager(
-            kernel_name=name, connection_file=f"{runtime}/kernel.json", **address
+            kernel_name=name, connection_file=f"{runtime}/kernel.json", log=_QUIET, **address
         )
-        await manager.start_kernel(
-            cwd=str(folder),
-            extra_arguments=["--HistoryManager.enabled=False"] if is_ipython else [],
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
+        try:
+            await manager.start_kernel(
+                cwd=str(folder),
+                extra_arguments=["--HistoryManager.enabled=False"] if is_ipython else [],
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            )
+        except OSError as error:
+            await manager.cleanup_resources()
+            raise _does_not_start(name, f"{error.filename}: {error.strerror}") from None
         kernel = LiveKernel(manager)
         try:
             yield kernel
         finally:
             kernel.close()
             await manager.shutdown_kernel(now=True)
+
+
+async def require_started(kernel: LiveKernel) -> None:
+    """Or else a kernel that never came up would be blamed on the first cell."""
+    try:
+        await kernel.run_silently("", seconds=_START_SECONDS)
+    except KernelUnavailable:
+        raise _does_not_start(kernel.manager.kernel_name, "it never answered") from None
+
+
+def _does_not_start(name: str, why: str) -> BadInput:
+    advice = "Install it again, or choose another with --kernel."
+    return BadInput(f"The kernel {name!r} does not start ({why}). {advice}")
 
 
 class Notebook:

@@ -37,6 +37,9 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     max_tokens: Count = 200_000
     max_dollars: Amount = 1.0
     max_seconds: Amount = 600.0
+    daily_tokens: Count | None = None
+    """For all of this user's fixes in one day (UTC), as is `daily_dollars`. None is no cap."""
+    daily_dollars: Amount | None = None
 
     send_values: bool = True
     """Let the model see values in errors and in what it runs."""

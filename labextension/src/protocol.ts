@@ -323,6 +323,8 @@ export interface Settings {
   max_tokens: number;
   max_dollars: number;
   max_seconds: number;
+  daily_tokens: number | null;
+  daily_dollars: number | null;
   send_values: boolean;
   send_plots: boolean;
   shadow: "auto" | "fork" | "replay";

@@ -97,11 +97,12 @@ class Briefing:
             (failure.cells if is_small else (), room),
         ):
             for cell in cells:
-                if cell.id not in shown and cell.source.strip() and used < limit:
-                    is_prose = cell.kind != "code" and not is_small
-                    text = self._cell(cell, _LONGEST_MARKDOWN if is_prose else max(room // 4, 60))
-                    if used + (size := count(text) + 1) <= limit:
-                        shown[cell.id], used = text, used + size
+                if cell.id in shown or not cell.source.strip() or used >= limit:
+                    continue
+                is_prose = cell.kind != "code" and not is_small
+                text = self._cell(cell, _LONGEST_MARKDOWN if is_prose else max(room // 4, 60))
+                if used + (size := count(text) + 1) <= limit:
+                    shown[cell.id], used = text, used + size
         parts = [f"# Notebook ({len(shown)} of {len(failure.cells)} cells)"]
         parts += [*(shown[cell.id] for cell in failure.cells if cell.id in shown), *modules]
         space = min(_OUTLINE, tokens - used)

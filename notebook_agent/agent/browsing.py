@@ -8,7 +8,7 @@ from .actions import Mistake
 from .disclosure import Disclosure
 from .draft import Draft
 from .excerpts import cell_text, module_text
-from .tokens import count, cut
+from .tokens import count, cut, fits
 
 _COMMAND = re.compile(r"%(open|find)\b[ \t]*(.*)")
 _TARGET = re.compile(r"(?P<first>\d{1,9})(?:-(?P<last>\d{1,9})|:(?P<line>\d{1,9}))?")
@@ -34,27 +34,25 @@ def _open(targets: str, draft: Draft, disclosure: Disclosure, tokens: int) -> st
     if ".py" in targets:
         path, _, line = targets.strip("'\" ").partition(":")
         module, at = draft.module(path), int(line[:9]) if line.isdecimal() else 1
-        return module_text(module.path, module.source, disclosure, tokens, at) + _more(
-            module.source, module.path, tokens
-        )
+        text = module_text(module.path, module.source, disclosure, tokens, at)
+        return text + _more(module.source, module.path, tokens)
     parts: list[str] = []
     for target in _TARGET.finditer(targets):
         first = draft.cell(int(target["first"])).number
-        for cell in draft.cells:
-            if first <= cell.number <= int(target["last"] or first):
-                if tokens < 60 and parts:
-                    return "\n".join([*parts, f"There is no room for cell {cell.number} and on."])
-                text = cell_text(cell, disclosure, tokens, line=int(target["line"] or 1))
-                parts.append(text + _more(cell.source, str(cell.number), tokens))
-                tokens -= count(text)
+        last = int(target["last"] or first)
+        for cell in (cell for cell in draft.cells if first <= cell.number <= last):
+            if tokens < 60 and parts:
+                return "\n".join([*parts, f"There is no room for cell {cell.number} and on."])
+            text = cell_text(cell, disclosure, tokens, line=int(target["line"] or 1))
+            parts.append(text + _more(cell.source, str(cell.number), tokens))
+            tokens -= count(text)
     if not parts:
         raise Mistake("Give cell numbers or a module: `%open 7 12-15`, `%open helpers.py`.")
     return "\n".join(parts)
 
 
 def _more(source: str, name: str, tokens: int) -> str:
-    is_cut = len(source) > tokens * 8 or count(source) > tokens
-    return f"\n`%open {name}:LINE` shows the lines around another." if is_cut else ""
+    return "" if fits(source, tokens) else f"\n`%open {name}:LINE` shows the lines around another."
 
 
 def _find(text: str, draft: Draft, disclosure: Disclosure, tokens: int) -> str:

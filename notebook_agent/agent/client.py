@@ -102,10 +102,8 @@ class Model:
             try:
                 return await self._once(conversation, size)
             except Refusal as refusal:
-                dialect = (
-                    None if refusal.passing else adapted(self._dialect, refusal.detail, has_plots)
-                )
-                if dialect is None:
+                dialect = adapted(self._dialect, refusal.detail, has_plots)
+                if refusal.passing or dialect is None:
                     raise
                 if dialect.tools != self._dialect.tools:
                     self.use_text_protocol()
@@ -136,22 +134,18 @@ async def check_connection(settings: Settings, api_key: str) -> tuple[bool, str,
     """Lists the models, then sends each chosen one a greeting with nothing of the user's in it."""
     names: tuple[str, ...] = ()
     chosen = [name for name in (settings.model, settings.cheap_model) if name]
+    tools = [tool for tool in prompts.tools("agent") if tool["name"] == "finish"]
+    greeting = Conversation(prompts.message("check"), tools, "Hello.")
     try:
         async with connect(settings, api_key) as connection:
             try:
-                listed = (await connection.request("/models")).get("data")
-                found = listed if isinstance(listed, list) else []
-                names = tuple(
-                    sorted(str(m["id"]) for m in found if isinstance(m, dict) and "id" in m)
-                )
+                names = replies.model_names(await connection.request("/models"))
             except ModelError:
                 if not chosen:  # Many gateways have no list, and answer all the same.
                     raise
             for name in chosen:
                 model = await asyncio.to_thread(Model, connection, name, None, lambda event: None)
-                tools = [tool for tool in prompts.tools("agent") if tool["name"] == "finish"]
-                greeting = Conversation(prompts.message("check"), tools, "Hello.")
-                await model.ask(lambda room, greeting=greeting: greeting)  # type: ignore[misc]
+                await model.ask(lambda room: greeting)
     except ModelError as error:
         return False, str(error), names
     if not chosen:

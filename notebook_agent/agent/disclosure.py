@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from ..escapes import without_escapes
 from ..failure import Failure
 from ..redaction import PLACEHOLDER, Redactor, secrets_among, secrets_near
 from ..settings import Settings
 from . import prompts
 from .tokens import cut
 
-ESCAPE = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\][^\x07\x1b]*\x07)?")
 _WORD = re.compile(r"\w+(?:\.\d+)?")
 _QUOTED = r"(?<!\w)(?:'[^'\n]*'|\"[^\"\n]*\"|‘[^’\n]*’)"
 _PART = re.compile(
@@ -50,7 +50,7 @@ class Disclosure:
             gone = len(text) - 2 * _LONGEST_SEARCHED
             ends = (text[:_LONGEST_SEARCHED], text[-_LONGEST_SEARCHED:])
             text = f"[… {gone} characters omitted …]".join(ends)
-        text = self.code(ESCAPE.sub("", text))
+        text = self.code(without_escapes(text))
         if not self.values:
             text = re.sub(r"…(\W{0,3}…)+", "…", _PART.sub(self._withheld, text))
         return cut(text.strip("\n"), tokens)

@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from ..escapes import without_escapes
 from ..failure import Cell, Error, Frame
 from .actions import Mistake
-from .disclosure import ESCAPE, Disclosure
+from .disclosure import Disclosure
 from .draft import Draft, own_module
-from .tokens import count, cut
+from .tokens import count, cut, fits
 
 _EMBEDDED = re.compile(r"data:[\w/+.-]+;base64,[\w+/=\s]{100,}")
 _MOST_FRAMES = 8
@@ -20,24 +21,21 @@ def cell_text(
     cell: Cell, disclosure: Disclosure, tokens: int, *, line: int | None = None, note: str = ""
 ) -> str:
     source = cell.source if cell.kind == "code" else _EMBEDDED.sub("data:…", cell.source)
-    marks = [
-        cell.kind * (cell.kind != "code"),
-        "locked" * (cell.kind == "code" and not cell.editable),
-    ]
-    title = " ".join(filter(None, [f"cell {cell.number}", *marks, note]))
-    return f"<{title}>\n{around(disclosure.code(source), line, tokens)}\n</cell>"
+    mark = cell.kind if cell.kind != "code" else "" if cell.editable else "locked"
+    title = " ".join(filter(None, [f"cell {cell.number}", mark, note]))
+    return f"<{title}>\n{_around(disclosure.code(source), line, tokens)}\n</cell>"
 
 
 def module_text(
     path: str, source: str, disclosure: Disclosure, tokens: int, line: int | None = None
 ) -> str:
-    return f"<module {path}>\n{around(disclosure.code(source), line or 1, tokens)}\n</module>"
+    return f"<module {path}>\n{_around(disclosure.code(source), line or 1, tokens)}\n</module>"
 
 
-def around(source: str, line: int | None, tokens: int) -> str:
+def _around(source: str, line: int | None, tokens: int) -> str:
     """All of it if it fits, or else the lines nearest to that one."""
     source = source.strip("\n") if line is None else source.rstrip("\n")
-    if len(source) <= tokens * 8 and count(source) <= tokens:
+    if fits(source, tokens):
         return source
     if line is None:
         return cut(source, tokens)
@@ -50,9 +48,12 @@ def around(source: str, line: int | None, tokens: int) -> str:
         if kept and tokens < 20:
             break
         kept[at] = text
-    before, after = min(kept), len(lines) - max(kept) - 1
-    gaps = [[f"[… {size} lines omitted …]"] if size else [] for size in (before, after)]
-    return "\n".join([*gaps[0], *(kept[at] for at in sorted(kept)), *gaps[1]])
+    above, below = _gap(min(kept)), _gap(len(lines) - max(kept) - 1)
+    return "\n".join([*above, *(kept[at] for at in sorted(kept)), *below])
+
+
+def _gap(lines: int) -> list[str]:
+    return [f"[… {lines} lines omitted …]"] if lines else []
 
 
 def error_text(error: Error, draft: Draft, disclosure: Disclosure, tokens: int) -> str:
@@ -78,7 +79,7 @@ def error_text(error: Error, draft: Draft, disclosure: Disclosure, tokens: int) 
 def _printed_frames(error: Error, language: str) -> Iterator[str]:
     """From the trace as the kernel printed it. IPython's `In[3]` is not the cell's number."""
     library: list[Frame] = []
-    for block in (ESCAPE.sub("", block).strip("\n") for block in error.traceback):
+    for block in (without_escapes(block).strip("\n") for block in error.traceback):
         heading, _, body = block.strip().partition("\n")
         if language != "python":
             yield block.replace(error.message, "")

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from ..events import Spent
 from ..job import Job
+from . import ledger
 from .conversation import Usage
 
 
@@ -68,12 +69,15 @@ class Meter:
             raise self._reached(f"{settings.max_tokens:,} tokens", "max_tokens")
         if self._dollars + self._last_dollars > settings.max_dollars * self._share:
             raise self._reached(f"${settings.max_dollars:g}", "max_dollars")
+        if refusal := ledger.refusal(settings, tokens, self._last_dollars):
+            raise Halt(refusal)
 
     def add(self, usage: Usage, *, estimated: bool) -> None:
         self._steps += 1
         self._tokens += usage.input + usage.output
         self._last_dollars = usage.dollars or 0.0
         self._dollars += self._last_dollars
+        ledger.add(self._settings, usage)
         cost = self._job.cost
         known = cost.dollars is not None and usage.dollars is not None
         self._job.cost = replace(

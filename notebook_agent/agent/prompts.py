@@ -22,6 +22,11 @@ def _files() -> dict[str, str]:
 
 
 @cache
+def _messages() -> dict[str, str]:
+    return tomllib.loads(_files()["messages.toml"])
+
+
+@cache
 def version() -> str:
     """Changes whenever any prompt does."""
     return hashlib.sha256(json.dumps(_files()).encode()).hexdigest()[:8]
@@ -32,11 +37,12 @@ def text(name: str, **values: object) -> str:
 
 
 def message(name: str, **values: object) -> str:
-    return Template(tomllib.loads(_files()["messages.toml"])[name]).substitute(values)
+    return Template(_messages()[name]).substitute(values)
 
 
 def system(mode: str, language: str) -> str:
-    advice = text(f"languages/{language if f'languages/{language}.txt' in _files() else 'other'}")
+    is_known = f"languages/{language}.txt" in _files()
+    advice = text(f"languages/{language if is_known else 'other'}")
     return f"{text('system', language=language.title(), advice=advice)}\n\n{text(mode)}"
 
 

@@ -37,6 +37,10 @@ def read(body: Json, api: Api, tools: Sequence[str]) -> Reply | None:
     return replace(reply, usage=_usage(_object(body.get("usage"))), model=_text(body.get("model")))
 
 
+def model_names(body: Json) -> tuple[str, ...]:
+    return tuple(sorted(str(model["id"]) for model in _objects(body.get("data")) if "id" in model))
+
+
 def _read_completion(body: Json) -> Reply | None:
     choice = next(iter(_objects(body.get("choices"))), {})
     if not isinstance(message := choice.get("message"), dict) or choice.get("error"):

@@ -17,6 +17,7 @@ _QUOTED = re.compile(r"['\"‘`]([^'\"’`\n]{2,60})['\"’`]")
 _WORD = re.compile(r"[^\W\d]\w{2,}")
 _HEADING = re.compile(r"(?m)^#{1,6} +(.+)")
 _BUILT_IN = frozenset(dir(builtins))
+_MOST_UPSTREAM = 300
 
 
 class Selection:
@@ -26,6 +27,8 @@ class Selection:
         self._failure, self._error = failure, error
         self._at = {cell.id: at for at, cell in enumerate(failure.cells)}
         self._failing = self._at[failure.cell_id]
+        frames = reversed(error.frames)
+        self._in_trace = [self._at[frame.cell_id] for frame in frames if frame.cell_id in self._at]
         self._changers: dict[str, list[int]] = {}
         for cell_id, flow in self.flows.items():
             for name in flow.changed | {name for name, _ in flow.patches}:
@@ -34,11 +37,10 @@ class Selection:
 
     def needed(self) -> list[Cell]:
         """Where the cause can be: the trace, what made the variables, and what the error names."""
-        frames = [self._at[f.cell_id] for f in self._error.frames if f.cell_id in self._at]
         direct, *further = self._by_steps or [[]]
         order = [
             self._failing,
-            *reversed(frames),
+            *self._in_trace,
             *self._markdown_above(self._failing),
             *direct[:4],
             *islice(self._ran_out_of_turn(), 4),
@@ -65,8 +67,7 @@ class Selection:
 
     def names(self) -> list[str]:
         """The variables involved, those of the failing cell first."""
-        frames = [self._at[f.cell_id] for f in self._error.frames if f.cell_id in self._at]
-        texts = [self.cells[at].source for at in (self._failing, *reversed(frames))]
+        texts = [self.cells[at].source for at in (self._failing, *self._in_trace)]
         direct = self._by_steps[0][:3] if self._by_steps else []
         nearby = [name for at in direct for name in sorted(self._flow(at).reads)]
         return list(dict.fromkeys([*names_in("\n".join(texts)), *self._near_misses(), *nearby]))
@@ -90,10 +91,9 @@ class Selection:
             found = {at for chain in chains for at in chain} - seen
             step = sorted(found, key=lambda at: (at not in ends, abs(self._failing - at)))[:60]
             seen.update(step)
-            if step and len(seen) < 300:
-                yield step
-            else:
+            if not step or len(seen) >= _MOST_UPSTREAM:
                 return
+            yield step
 
     def _makers(self, name: str, reader: int) -> Iterator[int]:
         changers = self._changers.get(name, [])

@@ -7,10 +7,13 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from ..errors import ProbeFailed, ShadowUnavailable
 from ..failure import Error, Failure
 from ..job import Job
 from ..redaction import SECRET_NAME, is_secret
+from ..shadow.interface import Shadow
 from .disclosure import Disclosure
 from .selection import Selection
 
@@ -42,26 +45,27 @@ async def take_survey(job: Job) -> Survey:
     try:
         async with job.shadows.open() as shadow:
             with suppress(ProbeFailed):
-                named = await shadow.call("briefing.named_like", pattern=SECRET_NAME)
-                disclosure.redactor.learn(text for name, text in named if is_secret(name, text))
-                last = await shadow.last_error()
-                # The user may have run another cell that failed since.
-                if last and last.name == failure.error.name and _starts_in(last, failure.cell_id):
-                    survey.error = Error(
-                        last.name, failure.error.message, failure.error.traceback, last.frames
-                    )
-                    survey.selection = await asyncio.to_thread(Selection, failure, survey.error)
-                names, modules = survey.selection.names(), _IMPORTED.findall(failure.cell.source)
-                survey.variables = await shadow.call("briefing.describe", names=names)
-                survey.versions = await shadow.call(
-                    "briefing.versions", names=names, modules=modules
-                )
-                if failure.error.name == "FileNotFoundError":
-                    survey.files = await shadow.call("briefing.files", most=_MOST_FILES)
+                await _look(survey, shadow)
     except ShadowUnavailable as error:
         survey.no_shadow = str(error)
     disclosure.publish(survey.variables.values())
     return survey
+
+
+async def _look(survey: Survey, shadow: Shadow) -> None:
+    failure = survey.failure
+    named = await shadow.call("briefing.named_like", pattern=SECRET_NAME)
+    survey.disclosure.redactor.learn(text for name, text in named if is_secret(name, text))
+    last = await shadow.last_error()
+    # The user may have run another cell that failed since.
+    if last and last.name == failure.error.name and _starts_in(last, failure.cell_id):
+        survey.error = replace(failure.error, frames=last.frames)
+        survey.selection = await asyncio.to_thread(Selection, failure, survey.error)
+    names, modules = survey.selection.names(), _IMPORTED.findall(failure.cell.source)
+    survey.variables = await shadow.call("briefing.describe", names=names)
+    survey.versions = await shadow.call("briefing.versions", names=names, modules=modules)
+    if failure.error.name == "FileNotFoundError":
+        survey.files = await shadow.call("briefing.files", most=_MOST_FILES)
 
 
 def _starts_in(error: Error, cell_id: str) -> bool:

@@ -15,6 +15,8 @@ _ENCODING = "o200k_base"
 _TABLE = f"https://openaipublic.blob.core.windows.net/encodings/{_ENCODING}.tiktoken"
 _TABLE_SHA256 = "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d"
 _PIECE = re.compile(r"[ _.]?[A-Z]?[a-z]{1,8}| ?[A-Z]{1,3}|\d{1,3}| ?[!-/:-@\[-`{-~]{1,2}\n?|\s+|.")
+_LONGEST_TOKEN = 8
+"""In characters, on average. Text that is longer than this allows is not worth counting."""
 
 OMITTED = re.compile(r"\[… \d+ (?:lines|characters) omitted …\]")
 
@@ -37,18 +39,18 @@ def counter() -> str:
     return f"tiktoken {_ENCODING}" if _encoding() else "the built-in estimate"
 
 
-def estimate(text: str) -> int:
-    return len(_PIECE.findall(text))
-
-
 def count(text: str) -> int:
     encoding = _encoding()
-    return len(encoding.encode_ordinary(text)) if encoding else estimate(text)
+    return len(encoding.encode_ordinary(text) if encoding else _PIECE.findall(text))
+
+
+def fits(text: str, tokens: int) -> bool:
+    return len(text) <= tokens * _LONGEST_TOKEN and count(text) <= tokens
 
 
 def cut(text: str, tokens: int) -> str:
     """Keeps the start and the end, and says how much is missing."""
-    keep = min(len(text), tokens * 8)
+    keep = min(len(text), tokens * _LONGEST_TOKEN)
     shorter = text
     while keep > 0:
         if keep < len(text):

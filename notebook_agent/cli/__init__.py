@@ -11,33 +11,37 @@ import signal
 import sys
 from collections.abc import Awaitable, Sequence
 from contextlib import suppress
-from importlib import import_module
 from importlib.metadata import version
 
 from ..errors import NotebookAgentError
+from . import doctor, evaluate, fix, review, traces
+from .options import complain
 
-_COMMANDS = ("fix", "evaluate", "doctor", "traces", "review")
 
-
-def main(arguments: Sequence[str] | None = None) -> int:
+def build_parser() -> argparse.ArgumentParser:
+    """Commands import what they need when they run, so that `--help` is quick."""
     parser = argparse.ArgumentParser(
         prog="notebook-agent",
         description="Fixes for failing notebook cells, tried in a jailed copy of the kernel first.",
     )
     parser.add_argument("--version", action="version", version=version("notebook-agent"))
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    for name in _COMMANDS:
-        import_module(f".{name}", __name__).register(commands)
-    args = parser.parse_args(arguments)
+    for command in (fix, evaluate, doctor, traces, review):
+        command.register(commands)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = args.run(args)
-        return (
-            asyncio.run(_until_terminated(status)) if inspect.isawaitable(status) else int(status)
-        )
+        if inspect.isawaitable(status):
+            status = asyncio.run(_until_terminated(status))
+        return int(status)
     except NotebookAgentError as error:
-        print(f"notebook-agent: {error}", file=sys.stderr)
+        complain(error)
         return 2
     except (KeyboardInterrupt, asyncio.CancelledError):
         return 130

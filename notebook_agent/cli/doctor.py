@@ -7,33 +7,32 @@ import os
 import sys
 import tempfile
 from collections.abc import AsyncIterator
+from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from ..errors import NotebookAgentError
-from .options import add_model_flags, configuration_from
+from ..escapes import plain
+from .options import Commands, add_model_flags, configuration_from
 
 if TYPE_CHECKING:
     from ..configuration import Configuration
     from ..live.kernel import LiveKernel
     from ..settings import Settings
 
-Finding = tuple[Literal["ok", "note", "FAIL"], str, str]
-
-_KERNEL_SECONDS = 60
+_Finding = tuple[Literal["ok", "note", "FAIL"], str, str]
 
 
-def register(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+def register(commands: Commands) -> None:
     summary = "check the install, the kernel, the jail and the model"
-    parser = subparsers.add_parser("doctor", help=summary, description=f"{summary.capitalize()}.")
+    parser = commands.add_parser("doctor", help=summary, description=f"{summary.capitalize()}.")
     parser.add_argument("--kernel", metavar="NAME", default="python3", help="default: python3")
     add_model_flags(parser)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=_run)
 
 
-async def run(args: argparse.Namespace) -> int:
-    from ..evaluation.report import plain
-
+async def _run(args: argparse.Namespace) -> int:
     failed = False
     async for status, subject, text in _findings(args):
         print(f"{status:<5}{subject:<10}{plain(text)}", flush=True)
@@ -41,7 +40,7 @@ async def run(args: argparse.Namespace) -> int:
     return int(failed)
 
 
-async def _findings(args: argparse.Namespace) -> AsyncIterator[Finding]:
+async def _findings(args: argparse.Namespace) -> AsyncIterator[_Finding]:
     from ..configuration import Configuration
     from ..settings import Settings
 
@@ -57,29 +56,21 @@ async def _findings(args: argparse.Namespace) -> AsyncIterator[Finding]:
     yield await _model(configuration)
 
 
-def _server_extension() -> Finding:
-    from importlib.metadata import version
-
+def _server_extension() -> _Finding:
     from jupyter_core.paths import jupyter_config_path
     from jupyter_server.extension.config import ExtensionConfigManager
 
-    enabled = ExtensionConfigManager(
-        read_config_path=jupyter_config_path()
-    ).get_jpserver_extensions()
+    extensions = ExtensionConfigManager(read_config_path=jupyter_config_path())
+    enabled = extensions.get_jpserver_extensions()
     if any(on for name, on in enabled.items() if name.partition(".")[0] == "notebook_agent"):
         python = ".".join(map(str, sys.version_info[:3]))
-        return (
-            "ok",
-            "install",
-            f"Version {version('notebook-agent')} is enabled, on Python {python}.",
-        )
+        release = version("notebook-agent")
+        return "ok", "install", f"Version {release} is enabled, on Python {python}."
     advice = "Run `jupyter server extension enable notebook_agent`."
     return "FAIL", "install", f"The server extension is not enabled. {advice}"
 
 
-def _plug_in() -> Finding:
-    from importlib.util import find_spec
-
+def _plug_in() -> _Finding:
     from jupyter_core.paths import jupyter_path
 
     if not find_spec("jupyterlab"):
@@ -91,25 +82,20 @@ def _plug_in() -> Finding:
     return "FAIL", "plug-in", f"JupyterLab cannot find it. {advice}"
 
 
-async def _kernel_and_jail(name: str, settings: Settings) -> list[Finding]:
-    import asyncio
-
-    from ..headless import start_kernel
+async def _kernel_and_jail(name: str, settings: Settings) -> list[_Finding]:
+    from ..headless import require_started, start_kernel
 
     with tempfile.TemporaryDirectory() as folder:
         try:
             async with start_kernel(Path(folder), name) as kernel:
-                await asyncio.wait_for(kernel.execute(""), _KERNEL_SECONDS)
-                started: Finding = ("ok", "kernel", f"{name} starts, and runs {kernel.language}.")
+                await require_started(kernel)
+                started: _Finding = ("ok", "kernel", f"{name} starts, and runs {kernel.language}.")
                 return [started, await _jail(kernel, folder, settings)]
         except NotebookAgentError as error:
             return [("FAIL", "kernel", str(error))]
-        except OSError as error:
-            why = str(error) or "it did not answer"
-            return [("FAIL", "kernel", f"{name} does not start ({why}). Install it again.")]
 
 
-async def _jail(kernel: LiveKernel, folder: str, settings: Settings) -> Finding:
+async def _jail(kernel: LiveKernel, folder: str, settings: Settings) -> _Finding:
     """Opening a shadow runs the jail's own self-check."""
     from ..failure import Cell, Error, Failure
     from ..shadow import open_shadows
@@ -132,14 +118,11 @@ async def _jail(kernel: LiveKernel, folder: str, settings: Settings) -> Finding:
         return "FAIL", "jail", f"A shadow opened, but cannot run code. {result.why or result.error}"
     if info.protection == "guard":
         return "note", "jail", f"There is no jail, so trials ({info.kind}) need your consent."
-    return (
-        "ok",
-        "jail",
-        f"A {info.kind} shadow runs under {info.protection}, and passed its self-check.",
-    )
+    runs = f"A {info.kind} shadow runs under {info.protection}"
+    return "ok", "jail", f"{runs}, and passed its self-check."
 
 
-async def _model(configuration: Configuration) -> Finding:
+async def _model(configuration: Configuration) -> _Finding:
     from ..agent.providers import check
 
     if not configuration.settings.model:

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import argparse
+import json
 from contextlib import aclosing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from .options import add_model_flags, configuration_from, positive
+import msgspec
+
+from ..errors import BadInput
+from ..escapes import plain
+from .options import Commands, add_model_flags, configuration_from, positive
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -15,9 +20,9 @@ if TYPE_CHECKING:
     from ..evaluation.case import Case
 
 
-def register(subparsers: Any) -> None:
+def register(commands: Commands) -> None:
     summary = "play failing notebooks through the product, and count the right fixes"
-    parser = subparsers.add_parser("eval", help=summary, description=summary)
+    parser = commands.add_parser("eval", help=summary, description=summary)
     add = parser.add_argument
     add("cases", nargs="+", type=Path, metavar="CASES", help="case files, or folders of them")
     add("--json", action="store_true", help="print one JSON object")
@@ -51,33 +56,37 @@ async def _evaluate(cases: dict[str, Case], args: argparse.Namespace) -> int:
             if args.verbose:
                 progress.console.print(report.story(outcome), soft_wrap=True)
 
-    others = read_outcomes(args.compare) if args.compare else None
-    options = {"patches": args.patches, "repeats": args.repeats, "results": args.results}
-    run = Run(cases, configuration_from(args), **options)
+    others = read_outcomes(args.compare) if args.compare else []
+    ours = {(name, case.digest) for name, case in cases.items()}
+    if args.compare and not any(o.scored and (o.case, o.digest) in ours for o in others):
+        raise BadInput(f"{args.compare} has no result for these cases. Run both on the same ones.")
+    configuration = configuration_from(args)
+    run = Run(
+        cases, configuration, patches=args.patches, repeats=args.repeats, results=args.results
+    )
     with _progress(args) as progress:
-        bar = progress.add_task(report.plain(str(run.setup)), total=len(run.waiting))
+        bar = progress.add_task(plain(str(run.setup)), total=len(run.waiting))
         show(run.outcomes)
         async with aclosing(run.play(args.jobs)) as tries:
             async for outcomes in tries:
                 show(outcomes)
                 progress.advance(bar)
     summary = scoring.summarise(run.outcomes)
-    differences = None if others is None else scoring.compare(run.outcomes, others)
+    differences = scoring.compare(run.outcomes, others) if others else None
     if args.json:
         facts = {"summary": summary, "comparison": differences, "outcomes": run.outcomes}
         _print_json({"version": VERSION, "setup": run.setup, **facts})
     else:
-        print(report.plain(f"\nSet-up: {run.setup}"))
+        print(plain(f"\nSet-up: {run.setup}"))
         for subject, section in summary.items():
             print(f"\n{report.section_text(subject, section)}")
-        if others and differences:
-            print(report.plain(f"\nCompared with: {others[0].setup}\n"))
+        if differences:
+            print(plain(f"\nCompared with: {others[0].setup}\n"))
             print(report.comparison_text(differences))
     return int(any(outcome.result == "error" for outcome in run.outcomes))
 
 
 async def _validate(cases: dict[str, Case], args: argparse.Namespace) -> int:
-    from ..evaluation.report import plain
     from ..evaluation.runner import validate_all
 
     findings = []
@@ -114,8 +123,4 @@ def _progress(args: argparse.Namespace) -> Progress:
 
 
 def _print_json(value: object) -> None:
-    import json
-
-    import msgspec
-
     print(json.dumps(msgspec.to_builtins(value)))

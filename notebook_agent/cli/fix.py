@@ -4,27 +4,25 @@ from __future__ import annotations
 
 import argparse
 import asyncio
-import difflib
 import json
 import os
-import re
 import sys
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from ..errors import BadInput, NotebookAgentError
-from .options import add_model_flags, configuration_from, positive
+from .options import Commands, add_model_flags, complain, configuration_from, positive
 
 if TYPE_CHECKING:
     from ..batch import Fixed
+    from ..configuration import Configuration
 
 _NOT_NOTEBOOKS = {"node_modules", "site-packages"}
 
 
-def register(commands: Any) -> None:
+def register(commands: Commands) -> None:
     parser = commands.add_parser(
         "fix",
         help="run notebooks and propose a fix at each failure",
@@ -44,36 +42,26 @@ def register(commands: Any) -> None:
     shown("--json", action="store_true", help="print one JSON object")
     shown("--patch", action="store_true", help="print the approved fixes as a patch for git apply")
     add_model_flags(parser)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=_run)
 
 
-async def run(args: argparse.Namespace) -> int:
-    from .. import batch
-    from .terminal import Terminal
+async def _run(args: argparse.Namespace) -> int:
+    from .patch import git_patch
 
-    if args.patch and not (args.accept or sys.stdin.isatty()):
+    asks = not args.accept and args.jobs == 1 and sys.stdin.isatty() and sys.stderr.isatty()
+    if args.patch and not (args.accept or asks):
         raise BadInput("--patch prints the fixes that were approved. Add --accept.")
     targets = _targets(args)
     configuration = configuration_from(args)
-    asks = not args.accept and args.jobs == 1 and sys.stdin.isatty() and sys.stderr.isatty()
     slots = asyncio.Semaphore(args.jobs)
     errors: list[dict[str, str]] = []
 
     async def fix(path: Path, output: Path | None) -> Fixed | None:
         async with slots:
-            terminal = Terminal(args, path, asks)
             try:
-                with terminal.showing():
-                    if output:
-                        batch.check_output(output)
-                    fixed = await batch.fix_file(path, configuration, terminal, args.kernel, "cli")
-                    if not (output or args.patch) and fixed.text != fixed.document.text:
-                        output = await terminal.ask_output()
-                    fixed = fixed.write(output) if output else fixed
-                    terminal.summary(fixed.report)
-                    return fixed
+                return await _fix_one(args, configuration, path, output, asks)
             except NotebookAgentError as error:
-                terminal.refuse(error)
+                complain(error)
                 errors.append({"notebook": str(path), "message": str(error)})
                 return None
 
@@ -83,8 +71,31 @@ async def run(args: argparse.Namespace) -> int:
         fixes = [entry for report in reports for entry in report.pop("fixes")]
         print(json.dumps({"fixes": fixes, "notebooks": reports, "errors": errors}, indent=1))
     if args.patch:
-        sys.stdout.buffer.writelines(line for fixed in done for line in _patch(fixed))
+        sys.stdout.buffer.writelines(line for fixed in done for line in git_patch(fixed))
     return 2 if errors else int(any(fixed.report.remaining for fixed in done))
+
+
+async def _fix_one(
+    args: argparse.Namespace,
+    configuration: Configuration,
+    path: Path,
+    output: Path | None,
+    asks: bool,
+) -> Fixed:
+    from .. import batch
+    from .terminal import Terminal
+
+    if output:
+        batch.check_output(output)
+    terminal = Terminal(args, path, asks)
+    with terminal.showing():
+        fixed = await batch.fix_file(path, configuration, terminal, args.kernel, "cli")
+        if not (output or args.patch) and fixed.text != fixed.document.text:
+            output = await terminal.ask_output()
+        if output:
+            fixed = fixed.write(output)
+        terminal.summary(fixed.report)
+    return fixed
 
 
 def _targets(args: argparse.Namespace) -> dict[Path, Path | None]:
@@ -116,17 +127,3 @@ def _notebooks(top: Path) -> list[Path]:
     if not found:
         raise BadInput(f"{top} holds no .ipynb file. Check the path.")
     return sorted(found)
-
-
-def _patch(fixed: Fixed) -> Iterator[bytes]:
-    if fixed.text == fixed.document.text:
-        return
-    name = os.fsencode(Path(os.path.relpath(fixed.document.path)).as_posix())
-    old, new = (
-        re.findall(rb"[^\n]*\n|[^\n]+", data)
-        for data in (fixed.document.data, fixed.text.encode(fixed.document.encoding))
-    )
-    # The tab ends a name that has spaces.
-    names = (b"a/" + name + b"\t", b"b/" + name + b"\t")
-    for line in difflib.diff_bytes(difflib.unified_diff, old, new, *names):
-        yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"

@@ -1,12 +1,21 @@
-"""The flags that several commands share."""
+"""The flags that several commands share, and how a command complains."""
 
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING
+import sys
+from typing import TYPE_CHECKING, TypeAlias
+
+from ..escapes import plain
 
 if TYPE_CHECKING:
     from ..configuration import Configuration
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+
+def complain(problem: object) -> None:
+    print(plain(f"notebook-agent: {problem}"), file=sys.stderr)
 
 
 def add_model_flags(parser: argparse.ArgumentParser) -> None:

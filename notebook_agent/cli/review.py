@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 from ..errors import BadInput
+from .options import Commands
 
 
-def register(subparsers: Any) -> None:
+def register(commands: Commands) -> None:
     summary = "read, annotate and chart traces in the browser"
-    parser = subparsers.add_parser("review", help=summary, description=summary)
+    parser = commands.add_parser("review", help=summary, description=summary)
     add = parser.add_argument
     add("folder", nargs="?", type=Path, metavar="FOLDER", help="traces or exports (default: yours)")
     add("--port", type=_port, help="default: the first free one from 8888")

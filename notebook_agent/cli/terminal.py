@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import asyncio
-import re
 import sys
 import threading
 from collections.abc import Iterator
@@ -17,10 +16,11 @@ from rich.text import Text
 from .. import events
 from ..batch import Reviewer, added_effects
 from ..errors import NotebookAgentError
+from ..escapes import plain
 from ..failure import Cell
 from ..fix import Fix
 from ..proposal import Proposal
-from ..report import FixReport, Report
+from ..report import FixReport, Report, cells_named
 
 _VERDICTS = {"verified": "green", "review": "yellow", "unverified": "yellow", "ask": "cyan"}
 _DIFF = {"+": "green", "-": "red", "@": "cyan"}
@@ -33,9 +33,7 @@ _OUTPUT_LINES = 12
 
 def _plain(text: str, style: str = "") -> Text:
     """Text from a notebook or a model must not move the cursor or be read as markup."""
-    text = re.sub(r"\x1b\[[0-9;]*m", "", text)
-    hidden = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
-    return Text(re.sub(hidden, lambda found: ascii(found[0])[1:-1], text), style)
+    return Text(plain(text), style)
 
 
 class Terminal(Reviewer):
@@ -46,6 +44,7 @@ class Terminal(Reviewer):
         self._status = Console(stderr=True).status("")
         self._held: list[Text] | None = [] if args.jobs > 1 else None
         self._answering: asyncio.Task[None] | None = None
+        """Kept, since the event loop holds a task only weakly."""
 
     @contextmanager
     def showing(self) -> Iterator[None]:
@@ -109,15 +108,12 @@ class Terminal(Reviewer):
 
     def summary(self, report: Report) -> None:
         applied = sum(fix.applied for fix in report.fixes)
-        cells = ", ".join(map(str, report.remaining))
-        state = f"Still failing: cell {cells}." if cells else "It runs clean."
+        failing = report.remaining
+        state = f"Still failing: {cells_named(failing)}." if failing else "It runs clean."
         saved = f" Written to {report.output}." if report.output else ""
         if applied and not report.output:
             saved = " The file is unchanged: --output or --in-place saves the fixes."
         self._say(f"\n{self._path}: {applied} of {len(report.fixes)} fixed. {state}{saved}", "bold")
-
-    def refuse(self, error: NotebookAgentError) -> None:
-        print(_plain(f"notebook-agent: {error}").plain, file=sys.stderr)
 
     def _show(self, fix: Fix, proposal: Proposal) -> None:
         verdict = _plain(f"{proposal.verdict}: ", f"bold {_VERDICTS.get(proposal.verdict, 'red')}")
@@ -140,8 +136,8 @@ class Terminal(Reviewer):
         for line in proposal.patch.diff().splitlines():
             self._say(f"  {line}", _DIFF.get(line[:1], ""))
         numbers = {cell.id: cell.number for cell in proposal.patch.applied_to(fix.failure.cells)}
-        runs = [str(numbers[run.cell_id]) for run in proposal.patch.runs if run.cell_id]
-        self._say(f"  Runs cell {', '.join(runs)}.", "dim")
+        runs = [numbers[run.cell_id] for run in proposal.patch.runs if run.cell_id]
+        self._say(f"  Runs {cells_named(runs)}.", "dim")
         for outcome in proposal.results[-1:]:
             for line in outcome.result.text.splitlines()[:_OUTPUT_LINES]:
                 self._say(f"  | {line[:200]}")
@@ -149,7 +145,7 @@ class Terminal(Reviewer):
     async def _another_round(self, fix: Fix, proposal: Proposal) -> bool:
         """Offer what could settle the proposal. True when that has started a round."""
         cells, needs = fix.failure.cells, proposal.needs
-        if (needs == "network" or needs == "time") and await self._confirm(_GRANTS[needs]):  # noqa: PLR1714, RUF100, SIM109
+        if needs in ("network", "time") and await self._confirm(_GRANTS[needs]):
             fix.retry(cells, needs)
             return True
         if not proposal.question:

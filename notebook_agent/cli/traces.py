@@ -6,11 +6,12 @@ import argparse
 import sys
 from datetime import date
 from pathlib import Path
-from typing import Any
+
+from .options import Commands, complain
 
 
-def register(subparsers: Any) -> None:
-    parser = subparsers.add_parser("traces", help="export what past fixes did")
+def register(commands: Commands) -> None:
+    parser = commands.add_parser("traces", help="export what past fixes did")
     actions = parser.add_subparsers(required=True, metavar="ACTION")
     summary = "print traces and their annotations, oldest first"
     export = actions.add_parser("export", help=summary, description=summary)
@@ -46,7 +47,7 @@ def _export(args: argparse.Namespace) -> int:
     sys.stdout.buffer.writelines(export(library, chosen, args.format))
     sys.stdout.buffer.flush()
     for problem in library.problems:
-        print(f"notebook-agent: {problem}", file=sys.stderr)
+        complain(problem)
     if not chosen:
-        print(f"notebook-agent: {library.folder} has no traces to export.", file=sys.stderr)
+        complain(f"{library.folder} has no traces to export.")
     return 0

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import AsyncExitStack
 from typing import Any
 
 from msgspec.structs import replace
@@ -21,7 +20,7 @@ from .case import Case
 from .outcome import TITLES, Outcome, Result, Subject
 from .stage import Skipped, in_time, reach_failure, run_below, run_check, staged
 
-MAX_FIXES = 5
+_MAX_FIXES = 5
 
 
 async def attempt(case: Case, blank: Outcome, configuration: Configuration) -> list[Outcome]:
@@ -77,7 +76,7 @@ class _Player:
 
     async def _fix_all(self, failure: Failure) -> tuple[Result, str]:
         notebook = self._notebook
-        for _ in range(MAX_FIXES):
+        for _ in range(_MAX_FIXES):
             fix = Fix(
                 notebook.kernel,
                 failure,
@@ -86,17 +85,12 @@ class _Player:
                 origin="eval",
                 user="evaluation",
             )
-            async with AsyncExitStack() as stack:
-                stack.push_async_callback(fix.close)
+            try:
                 proposal = await self._propose(fix)
-                if ending := self._without_applying(proposal):
+                if ending := self._without_applying(proposal) or await self._apply(fix):
                     return ending
-                try:
-                    error = await in_time(notebook.apply(fix))
-                except NotebookAgentError as problem:
-                    return self._wrong(f"Applying it failed: {problem}")
-            if error:
-                return self._wrong(f"Applying it raised {error}")
+            finally:
+                await fix.close()
             failed = await run_below(notebook, failure.cell_id, proposal.patch)
             if not failed:
                 error = await run_check(self._case, notebook)
@@ -131,6 +125,13 @@ class _Player:
             cost=_total(outcome.cost, proposal.cost),
         )
         return proposal
+
+    async def _apply(self, fix: Fix) -> tuple[Result, str] | None:
+        try:
+            error = await in_time(self._notebook.apply(fix))
+        except NotebookAgentError as problem:
+            return self._wrong(f"Applying it failed: {problem}")
+        return self._wrong(f"Applying it raised {error}") if error else None
 
     def _patch_of(self, proposal: Proposal) -> Patch:
         subject = self._outcome.subject

@@ -16,8 +16,8 @@ from ..failure import Cell
 from ..patch import FileEdit, Patch
 
 VERSION = 1
-MAX_BYTES = 20_000_000
-MAX_CELLS = 2_000
+_MAX_BYTES = 20_000_000
+_MAX_CELLS = 2_000
 
 Reference = Literal["fixed", "wrong"]
 
@@ -41,7 +41,7 @@ class Case(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     files: dict[str, str] = {}
     fixed_files: dict[str, str] = {}
     wrong_files: dict[str, str] = {}
-    cells: Annotated[tuple[CaseCell, ...], Meta(min_length=1, max_length=MAX_CELLS)]
+    cells: Annotated[tuple[CaseCell, ...], Meta(min_length=1, max_length=_MAX_CELLS)]
 
     @property
     def digest(self) -> str:
@@ -100,9 +100,9 @@ def _source(text: str) -> str:
 def _read(path: Path) -> str:
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise BadInput(f"it is over {MAX_BYTES // 10**6} MB. Make its data smaller.")
+            data = file.read(_MAX_BYTES + 1)
+        if len(data) > _MAX_BYTES:
+            raise BadInput(f"it is over {_MAX_BYTES // 10**6} MB. Make its data smaller.")
         wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
         text = data.decode("utf-16" if wide else "utf-8-sig")
     except OSError as error:

@@ -9,9 +9,9 @@ import msgspec
 from msgspec import Struct
 
 from ..errors import BadInput
+from ..files import append_lines
 from ..proposal import Concern, Cost, Verdict
 from ..settings import Settings
-from ..traces.writer import append
 
 VERSION = 1
 
@@ -92,16 +92,15 @@ class Outcome(Struct, frozen=True, kw_only=True):
 def read_outcomes(path: Path) -> list[Outcome]:
     """The latest outcome of each try. A line that an interruption tore is left out."""
     try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
-    except (OSError, UnicodeDecodeError) as error:
-        raise BadInput(f"{path} cannot be read as results: {error}.") from None
+        lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
+    except OSError as error:
+        raise BadInput(f"{path} cannot be read: {error.strerror}. Check the path.") from None
     latest = {}
     for number, line in enumerate(lines, start=1):
         try:
             outcome = msgspec.json.decode(line, type=Outcome)
         except msgspec.DecodeError as error:
-            torn = '{"version":'.startswith(line.strip()[:11])
-            if torn and not isinstance(error, msgspec.ValidationError):
+            if _is_torn(line.strip(), error):
                 continue
             raise BadInput(
                 f"{path} is not a results file (line {number}: {error}). "
@@ -113,9 +112,14 @@ def read_outcomes(path: Path) -> list[Outcome]:
     return list(latest.values())
 
 
+def _is_torn(line: str, error: msgspec.DecodeError) -> bool:
+    is_ours = '{"version":'.startswith(line[:11])
+    return is_ours and ("truncated" in str(error) or not line.endswith("}"))
+
+
 def save_outcomes(path: Path, outcomes: list[Outcome]) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        append(path, *outcomes, mode=0o666)
+        append_lines(path, *outcomes, mode=0o666)
     except OSError as error:
         raise BadInput(f"{path} cannot be written: {error.strerror}.") from None

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from rich.text import Text
 
+from ..escapes import plain
+from ..report import cells_named
 from .outcome import TITLES, Outcome, Result
 from .scoring import RATES, Difference, Section, Tally
 
-_CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_UNSCORED: tuple[Result, ...] = ("skipped", "error")
 _SUCCESS = {
     "product": "were right, or asked where only the user could settle it",
     "fixed": "`fixed` patches were verified, and right once applied",
@@ -23,11 +24,6 @@ def markdown_table(heads: Sequence[str], rows: Sequence[Sequence[object]]) -> st
     widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
-
-
-def plain(text: str) -> str:
-    """Text from a case, a kernel or a model must not drive the terminal."""
-    return _CONTROL.sub("", text)
 
 
 def headline(outcome: Outcome) -> Text:
@@ -50,7 +46,7 @@ def story(outcome: Outcome) -> Text:
     colours = {"+": "green", "-": "red", "@": "bold"}
     lines += [(line, colours.get(line[:1], "dim")) for line in outcome.diff.splitlines()]
     if outcome.runs:
-        lines.append((f"Runs cells {', '.join(map(str, outcome.runs))}", ""))
+        lines.append((f"Runs {cells_named(outcome.runs)}", ""))
     if outcome.verdict:
         lines.append((outcome.detail, "italic"))
     return Text.assemble(*((f"    {plain(text)}\n", style) for text, style in lines if text))
@@ -79,9 +75,6 @@ def section_text(subject: str, section: Section) -> str:
     if subject == "product":
         text += f" {total.right_and_verified} of the right fixes were verified."
     return f"{markdown_table(['kind', 'tries', *heads], rows)}\n\n{text}"
-
-
-_UNSCORED: tuple[Result, ...] = ("skipped", "error")
 
 
 def comparison_text(differences: Sequence[Difference]) -> str:

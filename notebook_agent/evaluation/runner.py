@@ -52,7 +52,7 @@ class Run:
                 save_outcomes(self._results, outcomes)
             return outcomes
 
-        async for outcomes in in_parallel(play_one, self.waiting, jobs):
+        async for outcomes in _in_parallel(play_one, self.waiting, jobs):
             self.outcomes += outcomes
             yield outcomes
         self.outcomes.sort(key=lambda outcome: (outcome.case, outcome.repeat, outcome.subject))
@@ -91,11 +91,11 @@ async def validate_all(cases: dict[str, Case], jobs: int) -> AsyncGenerator[tupl
             return name, "skipped" if isinstance(error, Skipped) else "invalid", str(error)
         return name, "valid", ""
 
-    async for finding in in_parallel(validate_one, list(cases), jobs):
+    async for finding in _in_parallel(validate_one, list(cases), jobs):
         yield finding
 
 
-async def in_parallel(
+async def _in_parallel(
     work: Callable[[_In], Awaitable[_Out]], items: Sequence[_In], jobs: int
 ) -> AsyncGenerator[_Out]:
     places = asyncio.Semaphore(jobs)

@@ -97,8 +97,8 @@ def compare(these: Sequence[Outcome], those: Sequence[Outcome]) -> list[Differen
         gaps = [this[case] - that[case] for case in shared]
         # One made-up case each way keeps a few cases that all agree from looking certain.
         low, high = _interval([*gaps, 1.0, -1.0] if name in RATES else gaps)
-        means = (fmean(side[case] for case in shared) for side in (this, that))
-        differences.append(Difference(name, len(shared), next(means), next(means), low, high))
+        ours, theirs = (fmean(side[case] for case in shared) for side in (this, that))
+        differences.append(Difference(name, len(shared), ours, theirs, low, high))
     if not differences:
         raise BadInput("The two runs have no scored case in common. Run both on the same cases.")
     return differences

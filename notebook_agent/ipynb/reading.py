@@ -92,7 +92,7 @@ def _parse(text: str) -> dict[str, Any]:
         raise _too_deep() from None
     version = content.get("nbformat") if isinstance(content, dict) else None
     if not isinstance(version, int):
-        raise BadInput("It is JSON, but not a notebook: it has no `nbformat`. Check the path.")
+        raise BadInput("It is JSON, but not a notebook: it names no format. Check the path.")
     if version > 4:
         raise BadInput(f"It is in notebook format {version}. Save it in format 4.")
     level: list[Any] = [content]
@@ -122,7 +122,9 @@ def _why_not_json(text: str, error: ValueError) -> str:
     if not start.startswith(("{", "[")):
         return "It is not a notebook: it does not hold JSON. Check the path."
     if isinstance(error, json.JSONDecodeError):
-        if error.pos >= len(text.rstrip()) or "\n" not in text[error.pos :].rstrip():
+        rest = text[error.pos :].rstrip()
+        is_open = "\n" not in rest and not rest.endswith("}")
+        if is_open or error.msg.startswith("Unterminated"):
             return f"It is cut short at line {error.lineno}. Restore it from a copy."
         return f"It is not valid JSON at line {error.lineno}: {error.msg}. Mend that line."
     return f"It is not valid JSON: {error}."
@@ -158,12 +160,9 @@ def _cells(raw_cells: Any) -> tuple[Cell, ...]:
         cell_id = raw.get("id")
         if not isinstance(cell_id, str) or not cell_id or cell_id in cells:
             cell_id = uuid4().hex
-        kind = raw.get("cell_type")
-        cells[cell_id] = Cell(
-            cell_id,
-            number,
-            "".join(lines).replace("\r\n", "\n"),
-            kind if kind in ("code", "markdown") else "raw",
-            classroom.is_editable(_metadata(raw)),
-        )
+        # Passing over a cell that was meant as code would report that the notebook runs clean.
+        if (kind := raw.get("cell_type")) not in ("code", "markdown", "raw"):
+            raise BadInput(f"Cell {number} has the type {kind!r}. Make it code, markdown or raw.")
+        text = "".join(lines).replace("\r\n", "\n")
+        cells[cell_id] = Cell(cell_id, number, text, kind, classroom.is_editable(_metadata(raw)))
     return tuple(cells.values())

@@ -26,6 +26,7 @@ from .base import Handler, documented
 LIBRARY = "notebook_agent_library"
 """The web application's setting that holds the traces under review."""
 
+_PATIENCE_SECONDS = 0.1
 _STATIC = Path(__file__).with_name("static")
 _QUERY = dict.fromkeys(get_type_hints(Query), str)
 _DOWNLOADS = {"jsonl": "application/jsonl", "csv": "text/csv", "chat": "application/jsonl"}
@@ -80,8 +81,13 @@ class _Page(JupyterHandler):
 
 class _Review(Handler):
     async def library(self) -> Library:
+        """A large folder is shown as it last was, and the page's next poll brings the changes."""
         library: Library = self.settings.setdefault(LIBRARY, Library(default_folder()))
-        await asyncio.to_thread(library.refresh)
+        refreshing = asyncio.get_running_loop().run_in_executor(None, library.refresh)
+        if library.loaded:
+            await asyncio.wait([refreshing], timeout=_PATIENCE_SECONDS)
+        else:
+            await refreshing
         return library
 
     def query(self) -> Query:

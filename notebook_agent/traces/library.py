@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
+from operator import attrgetter
 from pathlib import Path
 from uuid import uuid4
 
@@ -17,14 +18,15 @@ from msgspec import Struct
 from .. import limits
 from ..errors import BadInput
 from ..events import Started
-from ..files import write_atomically
+from ..files import append_lines, write_atomically
 from . import summary as summaries
 from .reader import Line, TraceFile, trace_files
 from .records import VERSION, Annotation, now
 from .summary import Summary
-from .writer import INDEX, append
+from .writer import INDEX
 
 MAX_RECORDS = 10_000
+FACETS = ("error_class", "mode", "model", "verdict", "outcome", "language", "proposer", "origin")
 
 _INDEX_VERSION = 1
 _WORTH_SAVING = 200
@@ -59,6 +61,8 @@ class Library:
         """Newest first."""
         self.annotations: dict[str, dict[str, Dated]] = {}
         """By trace, then by reviewer."""
+        self.facets: dict[str, list[str]] = {name: [] for name in FACETS}
+        """The values that each can be filtered by."""
         self.problems: list[str] = []
         self.revision = uuid4().hex
         """Changes whenever the rest does."""
@@ -81,32 +85,20 @@ class Library:
             raise BadInput("\n".join(library.problems[:20]) or empty)
         return library
 
+    @property
+    def loaded(self) -> bool:
+        return self._files is not None
+
     def refresh(self, force: bool = False) -> None:
         """Look for changes. Unless forced, this takes at most about a tenth of the time."""
-        with self._lock:
-            if not force and time.monotonic() < self._fresh_until:
-                return
-            started, first = time.thread_time(), self._files is None
-            known = self._load_index() if self._files is None else self._files
-            files, changed = {}, 0
-            for path in trace_files(str(self.folder)):
-                try:
-                    status = os.stat(path)
-                except OSError:
-                    continue
-                stamp = (status.st_size, status.st_mtime_ns)
-                if (file := known.get(path)) is None or file.stamp != stamp:
-                    file, changed = _read(path, stamp), changed + 1
-                files[path] = file
-            self._files = files
-            pause = min(10 * (time.thread_time() - started), 10)
-            removed = known.keys() - files.keys()
-            if first or changed or removed:
-                self._merge(files)
-            self._unsaved += changed
-            if removed or self._unsaved >= _WORTH_SAVING:
-                self._save_index(files)
-            self._fresh_until = time.monotonic() + pause
+        # What another thread is refreshing is not worth waiting for, if there is something to show.
+        if not self._lock.acquire(blocking=force or not self.loaded):
+            return
+        try:
+            if force or time.monotonic() >= self._fresh_until:
+                self._scan()
+        finally:
+            self._lock.release()
 
     def summary(self, trace: str) -> Summary:
         return self._place(trace)[1]
@@ -128,7 +120,7 @@ class Library:
                 with suppress(FileExistsError):
                     path.parent.mkdir(mode)
                     path.parent.chmod(mode)
-                append(path, *records, mode=mode & 0o644)
+                append_lines(path, *records, mode=mode & 0o644)
             except OSError as error:
                 raise BadInput(
                     f"The annotation was not saved in {self.folder}: {error.strerror}. "
@@ -170,23 +162,47 @@ class Library:
             raise BadInput("That trace is not in this folder. It may have expired.")
         return place
 
-    def _merge(self, files: dict[str, _File]) -> None:
+    def _scan(self) -> None:
+        started = time.thread_time()
+        known = self._load_index() if self._files is None else self._files
+        files = _current(self.folder, known)
+        pause = min(10 * (time.thread_time() - started), 10)
+        new = [file for path, file in files.items() if file is not known.get(path)]
+        old = [file for path, file in known.items() if file is not files.get(path)]
+        if not self.loaded or any(file.summaries for file in new + old):
+            self._merge_traces(files)
+        if not self.loaded or new or old:
+            self._merge_annotations(files)
+            self.problems = sorted(file.problem for file in files.values() if file.problem)
+            self.revision = uuid4().hex
+        self._files = files
+        self._unsaved += len(new)
+        # A deleted trace must not live on in the index.
+        if self._unsaved >= _WORTH_SAVING or (old and known.keys() - files.keys()):
+            self._save_index(files)
+        self._fresh_until = time.monotonic() + pause
+
+    def _merge_traces(self, files: dict[str, _File]) -> None:
         places: dict[str, tuple[str, Summary]] = {}
-        annotations: dict[str, dict[str, Dated]] = {}
         for path, file in files.items():
             for summary in file.summaries:
                 # Several exports may hold one trace, some of them from before it ended.
                 if summary.id not in places or summary.records > places[summary.id][1].records:
                     places[summary.id] = (path, summary)
+        found = [summary for _, summary in places.values()]
+        kinds = set(map(attrgetter(*FACETS), found))
+        self.facets = {name: sorted({kind[n] for kind in kinds}) for n, name in enumerate(FACETS)}
+        self._places = places
+        self.traces = sorted(found, key=attrgetter("time"), reverse=True)
+
+    def _merge_annotations(self, files: dict[str, _File]) -> None:
+        annotations: dict[str, dict[str, Dated]] = {}
+        for file in files.values():
             for dated in file.annotations:
                 by, reviewer = annotations.setdefault(dated.trace, {}), dated.annotation.reviewer
                 if reviewer not in by or dated.time >= by[reviewer].time:
                     by[reviewer] = dated
-        self._places = places
-        self.traces = sorted((s for _, s in places.values()), key=lambda s: s.time, reverse=True)
-        self.annotations = {trace: by for trace, by in annotations.items() if trace in places}
-        self.problems = sorted(file.problem for file in files.values() if file.problem)
-        self.revision = uuid4().hex
+        self.annotations = {trace: by for trace, by in annotations.items() if trace in self._places}
 
     def _load_index(self) -> dict[str, _File]:
         with suppress(OSError, ValueError):
@@ -201,6 +217,19 @@ class Library:
             data = msgspec.msgpack.encode(_Index(_INDEX_VERSION, str(self.folder), files))
             if not os.path.islink(self.folder / INDEX):
                 write_atomically(self.folder / INDEX, data, 0o600)
+
+
+def _current(folder: Path, known: dict[str, _File]) -> dict[str, _File]:
+    """Every file in the folder, read again only if its size or time has changed."""
+    files = {}
+    for path in trace_files(str(folder)):
+        try:
+            status = os.stat(path)
+        except OSError:
+            continue
+        stamp, file = (status.st_size, status.st_mtime_ns), known.get(path)
+        files[path] = file if file and file.stamp == stamp else _read(path, stamp)
+    return files
 
 
 def _read(path: str, stamp: tuple[int, int]) -> _File:

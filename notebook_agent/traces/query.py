@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from datetime import date
+from itertools import chain
 from operator import attrgetter
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from .library import Library
+from .library import FACETS, Library
 from .records import Annotation
 from .summary import Summary
 
-PAGE = 100
-FACETS = ("error_class", "mode", "model", "verdict", "outcome", "language", "proposer", "origin")
+_PAGE = 100
+_id = attrgetter("id")
 
 
 class Query(Struct, frozen=True, kw_only=True):
@@ -102,16 +103,15 @@ def listing(library: Library, query: Query) -> Listing:
     done = {trace for trace, dated in own.items() if dated.annotation.passed is not None}
     scope = _by_all_but_label(library, query)
     found = _by_label(library, query, scope)
-    ids = [summary.id for summary in found]
+    ids = list(map(_id, found))
     if query.keep and query.trace not in ids:
         wanted = {query.trace, *ids}
         found = [summary for summary in library.traces if summary.id in wanted]
-        ids = [summary.id for summary in found]
+        ids = list(map(_id, found))
     place = ids.index(query.trace) if query.trace in ids else -1
     offset = max(place, 0) if query.offset is None else min(query.offset, max(len(ids) - 1, 0))
-    offset -= offset % PAGE
-    onwards = (*ids[place + 1 :], *ids[: max(place, 0)])
-    facets = {name: sorted(set(map(attrgetter(name), library.traces))) for name in FACETS}
+    offset -= offset % _PAGE
+    onwards = chain(ids[place + 1 :], ids[: max(place, 0)])
     named = {dated.annotation.category for by in annotations.values() for dated in by.values()}
     counts = Counter(dated.annotation.category for dated in own.values())
     return Listing(
@@ -119,14 +119,14 @@ def listing(library: Library, query: Query) -> Listing:
         everything=len(library.traces),
         total=len(found),
         offset=offset,
-        rows=[_row(library, summary) for summary in found[offset : offset + PAGE]],
-        labelled=sum(summary.id in done for summary in scope),
+        rows=[_row(library, summary) for summary in found[offset : offset + _PAGE]],
+        labelled=len(done.intersection(map(_id, scope))),
         to_label=len(scope),
         resume=max(own.keys() & ids, key=lambda trace: own[trace].time, default=None),
         previous=ids[place - 1] if place > 0 else None,
         next=ids[place + 1] if place + 1 < len(ids) else None,
         next_unlabelled=next((trace for trace in onwards if trace not in done), None),
-        facets={**facets, "category": sorted(named - {""})},
+        facets={**library.facets, "category": sorted(named - {""})},
         categories=[(name, count) for name, count in counts.most_common() if name],
         problems=library.problems[:20],
     )

@@ -15,7 +15,7 @@ from ..errors import BadInput
 from ..events import Event
 from .records import VERSION, Record
 
-MAX_LINE_BYTES = 100_000_000
+_MAX_LINE_BYTES = 100_000_000
 
 Line = Record[Event]
 _decode = msgspec.json.Decoder(Line).decode
@@ -51,7 +51,7 @@ class TraceFile:
 
     def _records(self, file: BinaryIO) -> Iterator[tuple[Line, int, int]]:
         position, number, found, first = file.seek(self._start), 0, False, b""
-        while line := file.readline(MAX_LINE_BYTES):
+        while line := file.readline(_MAX_LINE_BYTES):
             start, position, number = position, position + len(line), number + 1
             # Joining files puts byte order marks in the middle too.
             if text := line.removeprefix(codecs.BOM_UTF8).strip():

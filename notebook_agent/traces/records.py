@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 VERSION = 1
 
-Body = TypeVar("Body")
+_Body = TypeVar("_Body")
 Reviewer = Annotated[str, Meta(pattern=r"\S", max_length=100)]
 Category = Annotated[str, Meta(max_length=100)]
 
@@ -35,11 +35,11 @@ class Annotation(Struct, frozen=True):
     category: Category = ""
 
 
-class Record(Struct, Generic[Body], frozen=True, omit_defaults=True):
+class Record(Struct, Generic[_Body], frozen=True, omit_defaults=True):
     version: int
     trace: Annotated[str, Meta(pattern=r"^[\w-]{1,100}\Z")]
     time: Annotated[datetime, Meta(tz=True)]
-    event: Body | None = None
+    event: _Body | None = None
     score: Score | None = None
     annotation: Annotation | None = None
 

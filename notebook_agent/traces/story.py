@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from .. import events
+from ..escapes import without_escapes
 from ..failure import Cell
 from ..patch import Patch
 from ..proposal import Proposal
@@ -19,7 +20,7 @@ from .library import Library
 from .query import annotations_of
 from .reader import Line
 from .records import Annotation, Score
-from .summary import step_name, without_colours
+from .summary import step_name
 
 Tone = Literal["plain", "good", "doubt", "bad", "aside"]
 
@@ -268,7 +269,7 @@ def _blocks(*blocks: Block) -> tuple[Block, ...]:
 
 
 def _readable(text: str) -> str:
-    text = without_colours(text).rstrip()
+    text = without_escapes(text).rstrip()
     if len(text) <= _SHOWN:
         return text
     gap = f"\n… {len(text) - _SHOWN:,} more characters are in the export …\n"

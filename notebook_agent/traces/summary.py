@@ -7,10 +7,10 @@ import re
 from msgspec import Struct
 
 from .. import events
+from ..escapes import without_escapes
 from ..proposal import Cost, Proposal
 from .reader import Line
 
-_ANSI = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _PARTICULARS = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|\b\d+(\.\d+)?""")
 _EXCEPTION = re.compile(r"^\s*\w*(Error|Exception)\b.*", re.MULTILINE)
 _ENDINGS: dict[type, str] = {
@@ -77,10 +77,6 @@ def step_name(event: events.Event) -> str | None:
     return None
 
 
-def without_colours(text: str) -> str:
-    return _ANSI.sub("", text)
-
-
 def begin(record: Line, start: int) -> Summary:
     try:
         day = record.time.astimezone().date()
@@ -126,7 +122,7 @@ def add(summary: Summary, record: Line, end: int) -> None:
 def _started(summary: Summary, event: events.Started) -> None:
     failure = event.failure
     summary.notebook, summary.language = failure.path, failure.language
-    summary.error = " ".join(without_colours(str(failure.error)[:400]).split())[:160]
+    summary.error = " ".join(without_escapes(str(failure.error)[:400]).split())[:160]
     summary.error_class = event.error_class or "unknown"
     summary.origin, summary.user = event.origin, event.user
     summary.mode = event.mode if event.model else "repairs only"
@@ -163,7 +159,7 @@ def _failed(summary: Summary, group: str) -> None:
 
 def _grouped(text: str) -> str:
     """An error without its names and numbers, so that those of one kind count together."""
-    text = without_colours(text[-4_000:]).strip()
+    text = without_escapes(text[-4_000:]).strip()
     raised = [match[0] for match in _EXCEPTION.finditer(text)]
     line = raised[-1] if raised else text.partition("\n")[0]
     return _PARTICULARS.sub("…", line.strip()[:300])[:80]

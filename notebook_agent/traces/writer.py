@@ -17,11 +17,12 @@ import msgspec
 from jupyter_core.paths import jupyter_data_dir
 
 from .. import events
+from ..files import append_lines
 from ..settings import Settings
 from .records import VERSION, Record, Score, now
 
 INDEX = ".index"
-MAX_TEXT = 200_000
+_MAX_TEXT = 200_000
 MAX_TRACE_BYTES = 20_000_000
 
 _log = logging.getLogger(__name__)
@@ -60,7 +61,7 @@ def open_trace(fix_id: str, settings: Settings, api_key: str) -> Callable[[event
             body = _scrubbed(msgspec.to_builtins(event, enc_hook=repr), hide)
             for private in (folder, path.parent):
                 private.mkdir(0o700, parents=True, exist_ok=True)
-            written += append(path, Record(VERSION, fix_id, now(), body))
+            written += append_lines(path, Record(VERSION, fix_id, now(), body))
         except (OSError, RecursionError, TypeError) as error:
             if not warned:
                 _log.warning("The trace %s is incomplete: %s", path, error)
@@ -75,21 +76,10 @@ def add_score(fix_id: str, score: Score, settings: Settings, api_key: str) -> No
     score = msgspec.structs.replace(score, detail=detail)
     with suppress(OSError):
         for path in default_folder().glob(f"*/{fix_id}.jsonl"):
-            append(path, Record(VERSION, fix_id, now(), score=score))
+            append_lines(path, Record(VERSION, fix_id, now(), score=score))
 
 
-def append(path: Path, *records: object, mode: int = 0o600) -> int:
-    """Add a line for each record, and return the number of bytes."""
-    lines = msgspec.json.Encoder().encode_lines(records)
-    with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-        if file.seek(0, os.SEEK_END):
-            file.seek(-1, os.SEEK_END)
-            if file.read(1) != b"\n":  # A torn line must not take the next one with it.
-                lines = b"\n" + lines
-        return file.write(lines)
-
-
-def expire(folder: Path, oldest_day: str) -> None:
+def _expire(folder: Path, oldest_day: str) -> None:
     """Delete what was written before a day. Only files named as we name them are touched."""
     for pattern in ("????-??-??/*.jsonl", "annotations/????-??-??-*.jsonl"):
         for path in list(folder.glob(pattern)):
@@ -103,7 +93,7 @@ def expire(folder: Path, oldest_day: str) -> None:
 
 @cache
 def _expire_once(folder: Path, oldest_day: str) -> None:
-    threading.Thread(target=expire, args=(folder, oldest_day), name="expire-traces").start()
+    threading.Thread(target=_expire, args=(folder, oldest_day), name="expire-traces").start()
 
 
 def _hider(settings: Settings, api_key: str, folder: str = "") -> Callable[[str], str]:
@@ -123,7 +113,7 @@ def _scrubbed(value: Any, hide: Callable[[str], str], key: str = "") -> Any:
     if not isinstance(value, str) or (key in _FIXED_WORDS and _WORD.fullmatch(value)):
         return value
     if key in _PICTURES or value.startswith("data:image/"):
-        return value if len(value) <= MAX_TEXT and value.isascii() else ""
+        return value if len(value) <= _MAX_TEXT and value.isascii() else ""
     # Hide before cutting, since half a secret would not be recognised.
-    text = hide(value[: 2 * MAX_TEXT].encode(errors="replace").decode())
-    return text if len(value) <= MAX_TEXT else f"{text[:MAX_TEXT]}\n[cut]"
+    text = hide(value[: 2 * _MAX_TEXT].encode(errors="replace").decode())
+    return text if len(value) <= _MAX_TEXT else f"{text[:_MAX_TEXT]}\n[cut]"

@@ -287,6 +287,28 @@ async def test_no_request_is_made_that_would_pass_a_limit(ask, limit, name):
     assert len(run.requests) == 2 and name in run.proposal.why
 
 
+@pytest.mark.parametrize(
+    ("cap", "name"), [({"daily_tokens": 8500}, "8,500 tokens"), ({"daily_dollars": 0.4}, "$0.4")]
+)
+async def test_a_daily_cap_holds_across_fixes(prepare, tmp_path, monkeypatch, cap, name):
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path))
+    yesterday = tmp_path / "notebook-agent/spending/2001-01-01.jsonl"
+    yesterday.parent.mkdir(parents=True)
+    yesterday.write_text('{"tokens":99999,"dollars":99}\n')
+    usage = {"prompt_tokens": 4000, "completion_tokens": 100, "cost": 0.2}
+    reply = completion(finish(outcome="give_up"), usage=usage)
+    run = await prepare(TYPO, otherwise=reply, tracing=False, **cap)
+    for _ in range(3):
+        await run.go()
+    assert len(run.requests) == 2 and f"daily limit of {name}" in run.proposal.why
+    [today] = yesterday.parent.iterdir()
+    today.write_text('{"tokens":41')  # The file is all that is remembered, and a tear is no harm.
+    assert "gave up" in (await run.go()).proposal.why
+    today.unlink()
+    today.mkdir()
+    assert "cannot be kept" in (await run.go()).proposal.why and len(run.requests) == 3
+
+
 async def test_the_time_limit_drops_the_request_in_flight(ask):
     held = Held()
     run = await ask(TYPO, held, max_seconds=1.5)

@@ -44,6 +44,7 @@ def test_a_saved_key_and_headers_go_only_to_the_endpoint_they_were_saved_for(sav
 def test_the_environments_key_does_not_follow_the_dialog_elsewhere(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "k")
     assert Sources().load().api_key == "k"
+    assert Sources({"api_key": "jupyter"}).load().api_key == "jupyter"
     assert Sources(flags={"base_url": AWAY}).load().api_key == "k"
     assert Sources().change({"base_url": AWAY}, None, save=False).api_key == ""
     assert Sources().change({"provider": "gemini"}, None, save=False).api_key == ""
@@ -51,10 +52,16 @@ def test_the_environments_key_does_not_follow_the_dialog_elsewhere(monkeypatch):
 
 @pytest.mark.parametrize(
     "change",
-    [{"model": "b"}, {"cheap_model": "b"}, {"proxy": HOME}, {"max_dollars": 9}],
+    [
+        {"model": "b"},
+        {"cheap_model": "b"},
+        {"proxy": HOME},
+        {"max_dollars": 9},
+        {"daily_dollars": None},
+    ],
 )
 def test_the_dialog_cannot_override_the_administrator(change):
-    sources = Sources({"model": "a", "base_url": AWAY, "max_dollars": 0.1})
+    sources = Sources({"model": "a", "base_url": AWAY, "max_dollars": 0.1, "daily_dollars": 2})
     with pytest.raises(BadInput, match="fixed by the server"):
         sources.change(change, None, save=True)
     assert sources.change({"model": "a", "max_steps": 3}, None, save=True).settings.max_steps == 3

@@ -71,6 +71,8 @@ WHOLE = json.dumps(notebook(code("x = 1")), indent=1)
         (WHOLE[:-2].encode(), "cut short"),
         (WHOLE.replace("\n", "\n<<<<<<< HEAD\n", 1).encode(), "merge conflict at line 2"),
         (WHOLE.replace('"code",', '"code"').encode(), "not valid JSON at line 5"),
+        (WHOLE.replace(": 5", ": 5,").encode(), "not valid JSON at line 1[56]"),
+        (WHOLE.replace('"code"', '"Code"').encode(), "Cell 1 has the type 'Code'"),
         (b"\n<!DOCTYPE html><html></html>", "web page"),
         (b'{"name": "package"}', "not a notebook"),
         (b"[1]", "not a notebook"),
@@ -83,7 +85,10 @@ WHOLE = json.dumps(notebook(code("x = 1")), indent=1)
         (b'{"nbformat": 3, "worksheets": 1}', "damaged"),
         (b'{"nbformat": 4, "m": ' + b"[" * 300 + b"]" * 300 + b"}", "nests deeper"),
         (b"[" * 100_000, "nests deeper"),
-        (json.dumps(notebook(*[{}] * (limits.CELLS + 1))).encode(), "20,001 cells"),
+        (
+            json.dumps(notebook(*[{"cell_type": "raw"}] * (limits.CELLS + 1))).encode(),
+            "20,001 cells",
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

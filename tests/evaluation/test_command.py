@@ -83,6 +83,8 @@ async def test_a_run_resumes_and_compares(evaluate, write_case, tmp_path):
         text = await evaluate(*compared, "-v", endpoint=endpoint, text=True)
     assert "+total = max(numbers)" in text and "-100.0%" in text
     assert "another set-up" in await evaluate(case, "--results", first, status=2, text=True)
+    other = write_case("other")
+    assert "no result for these" in await evaluate(other, "--compare", first, status=2, text=True)
     before = case.read_bytes()
     assert "not a results file" in await evaluate(case, "--results", case, status=2, text=True)
     assert case.read_bytes() == before

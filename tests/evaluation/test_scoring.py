@@ -3,7 +3,7 @@ import random
 import pytest
 
 from notebook_agent.errors import BadInput
-from notebook_agent.evaluation.outcome import Outcome, Setup
+from notebook_agent.evaluation.outcome import Outcome, Setup, read_outcomes, save_outcomes
 from notebook_agent.evaluation.report import story
 from notebook_agent.evaluation.scoring import compare, summarise
 from notebook_agent.proposal import Concern, Cost
@@ -59,6 +59,23 @@ def test_the_interval_covers_the_true_difference():
 def test_a_changed_case_is_not_paired_with_its_old_self():
     with pytest.raises(BadInput, match="no scored case in common"):
         compare([outcome(1, "right")], [outcome(1, "right", digest="other")])
+
+
+@pytest.mark.parametrize(("runs", "said"), [((3,), "Runs cell 3\n"), ((1, 3), "Runs cells 1, 3\n")])
+def test_the_runs_are_named(runs, said):
+    assert story(outcome(1, "right", runs=runs)).plain.endswith(said)
+
+
+def test_a_result_torn_anywhere_is_left_out_and_a_damaged_one_is_named(tmp_path):
+    path, kept = tmp_path / "results.jsonl", outcome(1, "right", cause="売上")
+    save_outcomes(path, [kept])
+    line = path.read_bytes()
+    for end in range(len(line) - 1):
+        path.write_bytes(line[:end] + b"\n" + line)
+        assert read_outcomes(path) == [kept]
+    path.write_bytes(line.replace(b'"seconds":0.0', b'"seconds":NaN'))
+    with pytest.raises(BadInput, match="line 1"):
+        read_outcomes(path)
 
 
 def test_text_from_a_model_cannot_drive_the_terminal():

@@ -121,6 +121,20 @@ def test_the_index_spares_reading_and_never_hides_a_change(folder, read, monkeyp
     assert len(read().traces) == 209
 
 
+def test_a_refresh_brings_new_filters_and_drops_what_was_deleted(store, read, offer):
+    first = store("first")
+    library = read()
+    library.annotate([("first", Annotation("a", True))])
+    library.refresh(force=True)
+    store("second", offer)
+    first.unlink()
+    library.refresh(force=True)
+    assert (library.facets["outcome"], library.annotations) == (["no decision"], {})
+    revision = library.revision
+    library.refresh(force=True)
+    assert library.revision == revision
+
+
 def test_a_trace_damaged_anywhere_still_tells_what_is_left(folder, read):
     write_samples(folder, 60)
     chance = random.Random(2)
