@@ -26,6 +26,14 @@ def variables() -> dict[str, Any]:
     }
 
 
+def origin(value: Any) -> str:
+    """The module that a value is, or that it or its class was defined in."""
+    if type(value) is types.ModuleType:
+        return value.__name__
+    is_defined = issubclass(type(value), (type, types.FunctionType))
+    return str(value.__module__ if is_defined else type(value).__module__)
+
+
 def root_package(thing: Any) -> str:
     return str(getattr(type(thing), "__module__", "")).partition(".")[0]
 
@@ -34,6 +42,12 @@ def is_instance(thing: Any, module: str, *names: str) -> bool:
     """Without importing the module, or waking a proxy's `__class__`."""
     loaded = sys.modules.get(module)
     return any(issubclass(type(thing), getattr(loaded, name, ())) for name in names)
+
+
+def is_users(definition: Any) -> bool:
+    """Whether a class or a function is the notebook's, or from one of the user's own modules."""
+    name = definition.__module__
+    return name == "__main__" or is_own_module(sys.modules.get(name))
 
 
 def is_own_module(module: Any) -> bool:

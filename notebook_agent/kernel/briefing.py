@@ -9,7 +9,7 @@ import types
 from itertools import islice
 from typing import Any
 
-from .host import failed_scope
+from .host import LAST_ERROR, failed_scope
 
 _MOST_COLUMNS = 40
 _MOST_VALUES_COUNTED = 2_000_000
@@ -18,7 +18,7 @@ _BUILT_IN = (str, bytes, list, tuple, set, frozenset, dict, range)
 
 def forget_error() -> None:
     """Or else queries would go on seeing the old frame's locals in place of new globals."""
-    for name in ("last_type", "last_value", "last_traceback", "last_exc"):
+    for name in LAST_ERROR:
         vars(sys).pop(name, None)
 
 

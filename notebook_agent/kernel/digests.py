@@ -6,7 +6,6 @@ import hashlib
 import itertools
 import os
 import sys
-import types
 from typing import Any
 
 from .host import namespace
@@ -93,8 +92,6 @@ def _text(value: Any, depth: int) -> str | None:
         return f"{len(value)}{_items(value[:: len(value) // _ITEMS + 1], depth)}"
     if isinstance(value, (set, frozenset)):
         return f"{len(value)}{sorted(map(repr, value)) if len(value) <= _ROWS else ''}"
-    if isinstance(value, types.FunctionType) and value.__globals__ is namespace():
-        return None
     if library == "sklearn":
         fitted = {key: part for key, part in vars(value).items() if key.endswith("_")}
         return _text(fitted, depth - 1)

@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import sys
+from types import TracebackType
 from typing import Any
+
+LAST_ERROR = ("last_type", "last_value", "last_traceback", "last_exc")
+"""Where `sys` keeps it."""
 
 
 def shell() -> Any:
@@ -20,15 +24,27 @@ def last_exception() -> BaseException | None:
     return getattr(sys, "last_value", None)
 
 
+def set_last_exception(error: BaseException | None) -> None:
+    trace = None if error is None else error.__traceback__
+    vars(sys).update(zip(LAST_ERROR, (type(error), error, trace, error)))
+
+
+def traces(error: BaseException | None) -> list[TracebackType]:
+    """The steps of its traceback, outermost first."""
+    found = []
+    trace = None if error is None else error.__traceback__
+    while trace:
+        found.append(trace)
+        trace = trace.tb_next
+    return found
+
+
 def failed_scope() -> dict[str, Any]:
     """A copy of the globals, with the locals of the notebook's own failed frames on top."""
     names = namespace()
     scope = dict(names)
-    error = last_exception()
-    trace = error.__traceback__ if error else None
-    while trace:
+    for trace in traces(last_exception()):
         frame = trace.tb_frame
         if frame.f_globals is names and frame.f_locals is not names:
             scope.update(frame.f_locals)
-        trace = trace.tb_next
     return scope

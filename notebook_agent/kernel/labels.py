@@ -14,8 +14,8 @@ _MOST_SCANNED = 200_000
 _MOST_TEXTS = 1500
 
 
-def _is(item: Any, name: str) -> bool:
-    return any(base.__name__ == name for base in type(item).__mro__)
+def _is(item: Any, *names: str) -> bool:
+    return any(base.__name__ in names for base in type(item).__mro__)
 
 
 def of(code: str) -> dict[str, Any] | None:
@@ -24,16 +24,11 @@ def of(code: str) -> dict[str, Any] | None:
         item = value(code)
     except Exception:
         return None
-    if (
-        _is(item, "GroupBy")
-        or _is(item, "BaseWindow")
-        or _is(item, "_NDFrameIndexerBase")
-        or _is(item, "NDFrameIndexerBase")
-    ):
+    if _is(item, "GroupBy", "BaseWindow", "_NDFrameIndexerBase", "NDFrameIndexerBase"):
         item = item.obj
     if isinstance(item, Mapping):
         return {"kind": "mapping", "keys": _some(item)}
-    if _is(item, "DataFrame") or _is(item, "LazyFrame"):
+    if _is(item, "DataFrame", "LazyFrame"):
         found: dict[str, Any] = {"kind": "frame", "keys": _some(item.columns)}
     elif _is(item, "Series") and hasattr(item, "index"):
         found = {"kind": "series", "keys": _some(item.index), "name": plain(item.name)}

@@ -13,7 +13,7 @@ import warnings
 from types import CodeType, ModuleType
 from typing import Any
 
-PACKAGE = "_notebook_agent"
+_PACKAGE = "_notebook_agent"
 
 _filters = list(warnings.filters)
 """The notebook's, since a probe runs with warnings off."""
@@ -27,7 +27,7 @@ class Loader:
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         root, _, inner = name.partition(".")
-        if root == PACKAGE:
+        if root == _PACKAGE:
             for key, is_package in ((f"{inner}.__init__".lstrip("."), True), (inner, False)):
                 if key in self.modules:
                     loader: Any = self
@@ -46,14 +46,14 @@ class Loader:
     def code(self, key: str) -> CodeType:
         stored = self.modules[key]
         if isinstance(stored, str):
-            return compile(stored, f"<{PACKAGE}.{key}>", "exec", dont_inherit=True)
+            return compile(stored, f"<{_PACKAGE}.{key}>", "exec", dont_inherit=True)
         code: CodeType = marshal.loads(stored)
         return code
 
 
 def find(probe: str) -> Any:
     module, _, function = probe.rpartition(".")
-    return getattr(importlib.import_module(f"{PACKAGE}.{module}"), function)
+    return getattr(importlib.import_module(f"{_PACKAGE}.{module}"), function)
 
 
 def answer(request: dict[str, Any]) -> dict[str, Any]:
@@ -76,7 +76,7 @@ def call_and_leave(modules: dict[str, str | bytes], probe: str, arguments: str) 
         return json.dumps({"failed": f"{type(error).__name__}: {error}"})
     finally:
         sys.meta_path.remove(loader)
-        for name in [name for name in list(sys.modules) if name.partition(".")[0] == PACKAGE]:
+        for name in [name for name in list(sys.modules) if name.partition(".")[0] == _PACKAGE]:
             del sys.modules[name]
 
 
@@ -121,6 +121,6 @@ def become_template(descriptor: int) -> None:
         sys.meta_path.insert(0, loader)
         warnings.resetwarnings()
         warnings.filters[:] = _filters  # type: ignore[index]
-        find("template.serve")(channel, compiled)
+        find("process.template.serve")(channel, compiled)
     finally:
         os._exit(0)

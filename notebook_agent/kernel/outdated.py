@@ -12,18 +12,17 @@ from types import CodeType
 from typing import Any
 
 from . import host
+from .belongings import is_own_module
 
 
 def modules(folder: str) -> dict[str, list[str]]:
     """Each one's file, with the variables that hold objects of its classes."""
-    found, standard = {}, os.path.join(os.path.dirname(os.__file__), "")
+    found, inside = {}, os.path.join(folder, "")
     for name, module in list(sys.modules.items()):
-        path = vars(module).get("__file__") if inspect.ismodule(module) else None
-        if not (isinstance(path, str) and path.endswith(".py")):
+        if not is_own_module(module):
             continue
-        if "-packages" in path or path.startswith(standard):
-            continue
-        if os.path.realpath(path).startswith(os.path.join(folder, "")) and _differs(module, path):
+        path = vars(module)["__file__"]
+        if os.path.realpath(path).startswith(inside) and _differs(module, path):
             variables = host.namespace().items()
             found[path] = [k for k, v in variables if type(v).__module__ == name and k[0] != "_"]
     return found

@@ -50,12 +50,7 @@ def _bind(target: str, items: str, failing: str) -> None:
 
 def frames() -> list[Any]:
     """The failed frames, outermost first."""
-    error = host.last_exception()
-    trace, found = error.__traceback__ if error else None, []
-    while trace:
-        found.append(trace.tb_frame)
-        trace = trace.tb_next
-    return found
+    return [trace.tb_frame for trace in host.traces(host.last_exception())]
 
 
 def scope() -> dict[str, Any]:

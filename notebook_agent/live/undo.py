@@ -17,7 +17,7 @@ from ..proposal import Effect
 from . import probe
 from .kernel import LiveKernel
 
-EXPIRY_SECONDS = 30 * 60
+_EXPIRY_SECONDS = 30 * 60
 
 _SEAL_SECONDS = 10.0
 _AGAIN = "Run the cells that made them again."
@@ -107,7 +107,11 @@ class Snapshot:
         words = _words([*code, *(file.path for file in self._patch.files)])
         try:
             await probe.call(
-                self._kernel, "undo.take", token=self._token, words=sorted(words), lifetime=seconds
+                self._kernel,
+                "undo.snapshot.take",
+                token=self._token,
+                words=sorted(words),
+                lifetime=seconds,
             )
         except ProbeFailed:
             self._without = (_NOT_TAKEN,)
@@ -149,7 +153,7 @@ class Snapshot:
 
 
 async def take_snapshot(
-    kernel: LiveKernel, failure: Failure, patch: Patch, *, seconds: float = EXPIRY_SECONDS
+    kernel: LiveKernel, failure: Failure, patch: Patch, *, seconds: float = _EXPIRY_SECONDS
 ) -> Snapshot:
     """Save what the patch's runs can reach, just before they are made."""
     snapshot = Snapshot(kernel, patch)

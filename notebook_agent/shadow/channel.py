@@ -7,7 +7,7 @@ import json
 import socket
 from typing import Any
 
-from ..kernel import wire
+from ..kernel.process import wire
 
 _LONGEST_MESSAGE = 256 * 2**20
 

@@ -44,7 +44,7 @@ async def open_shadows(
     def replay() -> AbstractAsyncContextManager[Shadows]:
         from .replay import open_replay  # Most rounds never need it.
 
-        return open_replay(kernel, failure, settings, jailer, emit=emit, fresh=fresh)
+        return open_replay(kernel, failure, jailer, fresh=fresh)
 
     async with AsyncExitStack() as stack:
         shadows = _Chooser(jailer, stack, replay, emit, may_replay=settings.shadow != "fork")

@@ -25,7 +25,6 @@ Level = Literal["namespaces", "landlock", "sandbox-exec", "guard"]
 
 _BEST_FIRST = ("namespaces", "landlock", "guard")
 _TIMES_AS_LONG = 3
-_START_SECONDS = 60
 
 
 class Jailer:
@@ -127,7 +126,7 @@ class Jailer:
         folder = self._failure.folder
         folder = os.path.realpath(folder) if os.path.isdir(folder) else wishes["cwd"]
         if origin not in self._hidden:
-            await origin.call("frames.know", **self._sources)
+            await origin.call("running.frames.know", **self._sources)
             needed = [folder, wishes["cwd"], home, temp]
             self._hidden[origin] = plan.hidden(origin.environment, needed)
         orders = {
@@ -144,11 +143,7 @@ class Jailer:
         }
         shadow = ProcessShadow(orders, plan.LIMITS, self.permit, self.seconds)
         try:
-            try:
-                async with asyncio.timeout(_START_SECONDS):
-                    await shadow.start(origin)
-            except TimeoutError:
-                raise NoJail("it took too long to start") from None
+            await shadow.start(origin)
         except BaseException:
             await shadow.close()
             raise

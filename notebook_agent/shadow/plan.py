@@ -42,8 +42,6 @@ class Limits(Struct, frozen=True):
     output: int = 8 * 2**20
     """For each run. Printed text gets an eighth of this."""
     processes: int = 64 + 2 * (os.cpu_count() or 1)
-    memory: int | None = None
-    """None leaves it to what the machine or the container can spare."""
 
 
 LIMITS = Limits()

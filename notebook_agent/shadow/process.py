@@ -15,15 +15,14 @@ import msgspec
 from msgspec.structs import replace
 
 from ..errors import ProbeFailed, ShadowUnavailable
-from ..failure import Error, Failure
+from ..failure import Error
 from ..kernel.jail.view import remove, within
-from ..live import probe
-from ..live.kernel import LiveKernel
 from ..proposal import Effect
 from ..result import Result
+from . import endings
 from .channel import Channel
 from .interface import Author
-from .plan import Limits, sources
+from .plan import Limits
 from .template import Template
 from .watch import Watch
 
@@ -31,11 +30,10 @@ _TICK = 0.03
 _SURVEY_EVERY = {True: 0.25, False: 2.0}
 """During a call, and between calls. A survey reads all of /proc."""
 _DEADLOCK_AFTER = 1.5
+_START_SECONDS = 60
 _GRACE = 1.0
 _LEAST_PROBE_SECONDS = 30.0
 _CACHES = re.compile(r"/\.(cache|ipython|keras|nv|config/matplotlib|matplotlib)/")
-_DIED = Result("died", why="The trial crashed its copy of the kernel. Your kernel is unharmed.")
-_REFUSED = Result("denied", why="This code was not run, for lack of consent.", needs="consent")
 
 
 class Deadlock(ShadowUnavailable):
@@ -56,7 +54,6 @@ class ProcessShadow:
     ) -> None:
         self.exchange: str = plan["exchange"]
         """A folder that the server and the shadow can both write, if one was asked for."""
-        self.pid = 0
         self._plan, self._limits, self._permit, self._seconds = plan, limits, permit, seconds
         self._forked = self._remote = False
         self._keeper = 0
@@ -70,17 +67,19 @@ class ProcessShadow:
 
     async def start(self, origin: Template) -> None:
         self._forked = origin.live
-        with self._theirs[0] as theirs, self._theirs[1] as keepers:
-            await origin.launch(self._plan, (theirs.fileno(), keepers.fileno()))
         try:
-            started = await self._lifeline.receive()
-            entered = started if "failed" in started else await self._channel.receive()
+            async with asyncio.timeout(_START_SECONDS):
+                with self._theirs[0] as theirs, self._theirs[1] as keepers:
+                    await origin.launch(self._plan, (theirs.fileno(), keepers.fileno()))
+                started = await self._lifeline.receive()
+                entered = started if "failed" in started else await self._channel.receive()
+        except TimeoutError:
+            raise NoJail("it took too long to start") from None
         except EOFError:
             raise NoJail("the shadow stopped as it started") from None
         if "failed" in entered:
             raise NoJail(entered["failed"])
-        self.pid, self._keeper = started["pid"], started["keeper"]
-        self._remote = origin.remote
+        self._keeper, self._remote = started["keeper"], origin.remote
 
     async def run(
         self,
@@ -91,13 +90,13 @@ class ProcessShadow:
         seconds: float | None = None,
     ) -> Result:
         if not await self._permit(source, author):
-            return _REFUSED
+            return endings.REFUSED
         cap = self._seconds(source, cell_id) if seconds is None else seconds
         return await self._result({"run": source, "cell_id": cell_id}, cap, self._forked)
 
     async def inspect(self, code: str, *, author: Author = "model") -> Result:
         if not await self._permit(code, author):
-            return _REFUSED
+            return endings.REFUSED
         return await self._result({"inspect": code, "fork": True}, self._seconds(code, None), True)
 
     async def inspect_in_place(self, code: str) -> Result:
@@ -118,7 +117,7 @@ class ProcessShadow:
         return reply["value"]
 
     async def last_error(self) -> Error | None:
-        return _error(await self.call("frames.last_error"))
+        return _error(await self.call("running.frames.last_error"))
 
     async def write_file(self, path: str, text: str) -> None:
         await self.call("jail.requests.write_file", path=path, text=text)
@@ -132,7 +131,7 @@ class ProcessShadow:
 
     async def close(self) -> None:
         """Returns once the keeper has killed every process and removed every file."""
-        self._end(_DIED)
+        self._end(endings.DIED)
         if self._watching:
             self._watching.cancel()
         try:
@@ -175,8 +174,8 @@ class ProcessShadow:
         try:
             return msgspec.convert(_valid_text(reply), Result)
         except (msgspec.ValidationError, RecursionError):
-            self._end(_DIED)
-            return _DIED
+            self._end(endings.DIED)
+            return endings.DIED
 
     async def _ask(
         self, request: dict[str, Any], seconds: float, may_hang: bool
@@ -192,22 +191,23 @@ class ProcessShadow:
             try:
                 hung = await self._wait(reply, started + seconds, may_hang)
                 if reply.done():
-                    return reply.result() or replace(self._ended or _DIED, seconds=_since(started))
+                    return reply.result() or replace(
+                        self._ended or endings.DIED, seconds=_since(started)
+                    )
                 with suppress(EOFError):
                     await self._lifeline.write(b"!")
                 if not hung or "inspect" in request:
                     await asyncio.wait([reply], timeout=_GRACE)
                 if hung:
                     raise Deadlock("The copy of the kernel waits for threads that it lacks.")
-                why = f"The trial was stopped after {seconds:.3g} s. Allow more time to try it."
-                late = Result("timeout", seconds=_since(started), why=why, needs="time")
+                late = replace(endings.timeout(seconds), seconds=_since(started))
                 if reply.done() and (partial := reply.result()):
                     return replace(late, outputs=_printed(partial))
                 self._end(late)
                 return late
             finally:
                 if not reply.done():  # Its answer would be taken for the next request's.
-                    self._end(_DIED)
+                    self._end(endings.DIED)
                     reply.cancel()
 
     async def _exchange(self, request: dict[str, Any]) -> dict[str, Any] | None:
@@ -215,7 +215,7 @@ class ProcessShadow:
             await self._channel.send(request)
             return await self._channel.receive()
         except EOFError:
-            self._end(_DIED)
+            self._end(endings.DIED)
             return None
 
     async def _wait(self, reply: asyncio.Task[Any], deadline: float, may_hang: bool) -> bool:
@@ -227,11 +227,6 @@ class ProcessShadow:
                 return True
             await asyncio.wait([reply], timeout=min(left, 0.1))
         return False
-
-
-async def live_error(kernel: LiveKernel, failure: Failure) -> Error | None:
-    """The live kernel's newest exception, with its frames."""
-    return _error(await probe.call(kernel, "frames.last_error", **sources(failure)))
 
 
 def _error(data: Any) -> Error | None:

@@ -8,8 +8,7 @@ import os
 import secrets
 import socket
 import subprocess
-import sys
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, closing, suppress
 from typing import Any
 
@@ -34,7 +33,6 @@ class Template:
     def __init__(self, channel: Channel, live: bool) -> None:
         self.live = live
         """It is a fork of the user's kernel."""
-        self.pid = 0
         self.cwd = ""
         self.environment: dict[str, str] = {}
         """The few variables that say where the user's folders are."""
@@ -65,16 +63,16 @@ class Template:
             except EOFError:
                 raise ShadowUnavailable(_GONE) from None
 
-    async def _start(self, preload: Sequence[str] = ()) -> None:
+    async def start(self) -> None:
         magic = await self._channel.read(4)
         package = marshal.dumps(bundle.whole(magic), 4)
         await self._channel.write(len(package).to_bytes(4, "big") + package)
         compiled = (await self._channel.receive())["compiled"]
         bundle.remember(magic, {key: bytes.fromhex(code) for key, code in compiled.items()})
-        await self._channel.send({"live": self.live, "preload": list(preload)})
+        await self._channel.send({"live": self.live})
         facts = await self._channel.receive()
-        self.pid, self.cwd, self.environment = facts["pid"], facts["cwd"], facts["environment"]
-        self.has_database = facts.get("database", False)
+        self.cwd, self.environment = facts["cwd"], facts["environment"]
+        self.has_database = facts["database"]
 
 
 @asynccontextmanager
@@ -88,7 +86,7 @@ async def fork(kernel: LiveKernel) -> AsyncIterator[Template]:
         listener.setblocking(False)
         try:
             arguments = {"address": address, "token": token}
-            answer = await probe.call_within(kernel, _BUSY_AFTER, "split.fork", arguments)
+            answer = await probe.call_within(kernel, _BUSY_AFTER, "process.split.fork", arguments)
         except ProbeFailed as error:
             raise CannotFork(str(error)) from None
         if "refused" in answer:
@@ -97,7 +95,7 @@ async def fork(kernel: LiveKernel) -> AsyncIterator[Template]:
     with closing(Channel(end)) as channel:
         template = Template(channel, live=True)
         try:
-            await asyncio.wait_for(template._start(), _HUNG_AFTER)
+            await asyncio.wait_for(template.start(), _HUNG_AFTER)
         except (EOFError, TimeoutError):
             with suppress(OSError):
                 os.kill(answer["pid"], 9)
@@ -132,9 +130,8 @@ async def spawn(
     *,
     cwd: str | None = None,
     env: Mapping[str, str] | None = None,
-    preload: Sequence[str] = (),
 ) -> AsyncIterator[Template]:
-    """A new interpreter that has imported `preload`. Raises `ShadowUnavailable`."""
+    """A new interpreter. Raises `ShadowUnavailable`."""
     if os.name != "posix":
         raise ShadowUnavailable("Trials need Linux or macOS. On Windows, run Jupyter in WSL.")
     ours, theirs = socket.socketpair()
@@ -157,8 +154,7 @@ async def spawn(
         try:
             template = Template(channel, live=False)
             try:
-                # On macOS, a process that has used the system's frameworks cannot fork.
-                await template._start(preload if sys.platform == "linux" else ())
+                await template.start()
             except EOFError:
                 raise ShadowUnavailable(f"{python} stopped as it started.") from None
             yield template

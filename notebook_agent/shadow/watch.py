@@ -93,18 +93,15 @@ class Watch:
             return None
         if len(family) > self._limits.processes:
             return _TOO_MANY
-        cpu, size, waits = 0.0, 0, []
+        cpu, waits = 0.0, []
         for process in family:
             with suppress(psutil.Error, OSError):
                 cpu += sum(process.cpu_times()[:2])
                 waits += _waits(process.pid)
-                size += process.memory_full_info().uss if self._limits.memory else 0
         now = time.monotonic()
         if not _only_on_locks(waits) or abs(cpu - self._cpu) > 0.1 * (now - self._looked):
             self._moved = now
         self._cpu, self._looked = cpu, now
-        if self._limits.memory and size > self._limits.memory:
-            return _NO_MEMORY
         if self._scratch and _size(self._scratch) > self._limits.disk:
             return _NO_DISK
         return None

@@ -79,7 +79,7 @@ async def test_has_the_live_state_and_keeps_its_writes_to_itself(other, level):
             assert (await shadow.run(failure.cell.source.replace(*TYPOS[name]))).ok
             assert [effect.detail for effect in await shadow.effects()] == ["out.txt"]
             with pytest.raises(ProbeFailed):
-                await shadow.call("frames.last_error")
+                await shadow.call("running.frames.last_error")
     assert (shadows.info.protection, shadows.info.caveats) == (level, ())
     assert not (notebook.folder / "out.txt").exists()
     assert (await notebook.kernel.execute("")).execution_count <= live.execution_count + 1

@@ -280,7 +280,8 @@ async def test_the_live_kernel_is_as_it_was_and_nothing_is_left(shared_kernel, t
 
 async def test_the_copy_goes_when_its_maker_is_killed():
     program = (
-        "from notebook_agent.kernel.janitor import Folder; f = Folder(); input(f.path + '\\n')"
+        "from notebook_agent.kernel.process.janitor import Folder\n"
+        "f = Folder(); input(f.path + '\\n')"
     )
     with psutil.Popen([sys.executable, "-c", program], stdin=-1, stdout=-1, text=True) as maker:
         folder = Path(maker.stdout.readline().strip())

@@ -144,7 +144,7 @@ def _segment_gone(world, said):
 _LANDLOCK = skipping("jail.landlock", "restrict")
 _HOOK = skipping("jail.guard", "install")
 _MOUNTS = [
-    skipping("jail.namespaces", "make_read_only"),
+    skipping("jail.namespaces", "_make_read_only"),
     ("jail.namespaces", '_mount("overlay", root, "overlay", 0, options)', "pass"),
 ]
 _BIND_LOWER = '    _mount(lower, root, "", _BIND)'

@@ -70,7 +70,8 @@ async def test_a_kernel_on_another_python_needs_nothing_installed(other_python, 
         failure = await fail(kernel, tmp_path, *cells)
         found = "__import__('importlib.util').util.find_spec('notebook_agent')"
         assert await value(kernel, found) == "None"
-        assert (await probe.call(kernel, "frames.last_error"))["name"] == "ZeroDivisionError"
+        error = await probe.call(kernel, "running.frames.last_error")
+        assert error["name"] == "ZeroDivisionError"
         ways = [("fork", level) for level in LEVELS if offered(level)] + [("replay", None)]
         for kind, level in ways:
             options = {"shadow": kind, "protection": level}

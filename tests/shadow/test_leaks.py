@@ -100,7 +100,7 @@ async def test_a_shadow_cannot_cut_the_templates_channel(guarded, kernel, tmp_pa
         "    if end.getpeername(): end.shutdown(socket.SHUT_RDWR)"
     )
     if not guarded:
-        remove_guards(monkeypatch, [("template", "channel.close()", "pass")])
+        remove_guards(monkeypatch, [("process.template", "channel.close()", "pass")])
     async with open_round(kernel, await fail(kernel, tmp_path, "1 / 0"), shadow="fork") as shadows:
         async with shadows.open() as shadow:
             await shadow.run(attempt)
@@ -115,8 +115,10 @@ async def test_a_shadow_cannot_cut_the_templates_channel(guarded, kernel, tmp_pa
 @pytest.mark.parametrize("guarded", [True, False])
 async def test_prints_do_not_reach_the_users_output(guarded, kernel, tmp_path, monkeypatch):
     if not guarded:
-        turned = ("outputs", "    if iostream:", "    if False:")
-        remove_guards(monkeypatch, [turned, ("outputs", "    if sessions:", "    if False:")])
+        turned = ("running.outputs", "    if iostream:", "    if False:")
+        remove_guards(
+            monkeypatch, [turned, ("running.outputs", "    if sessions:", "    if False:")]
+        )
     failure = await fail(kernel, tmp_path, "import sys; out = sys.stdout", "1 / 0")
     options = {"shadow": "fork", "protection": "guard", "network": True}
     async with open_round(kernel, failure, **options) as shadows, shadows.open() as shadow:

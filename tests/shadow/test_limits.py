@@ -35,11 +35,6 @@ def server():
         yield server
 
 
-async def test_memory_is_capped(trial):
-    result = await trial("held = b'x' * 120 * 2**20; time.sleep(20)", memory=80 * MB)
-    assert (result.status, result.needs) == ("limit", "memory")
-
-
 async def test_a_trial_stops_before_its_container_is_full(trial, tmp_path, monkeypatch):
     """The container is a folder of files. It fills once the trial has written its mark."""
     group = tmp_path.parent / f"{tmp_path.name}-cgroup"

@@ -45,7 +45,7 @@ def enter(plan: dict[str, Any], held: inherited.Inherited) -> View:
     os.chdir(view.path(plan["cwd"]))
     inherited.restore(held, view, plan["limits"]["copy"])
     sys.dont_write_bytecode = True
-    confine(view, plan)
+    _confine(view, plan)
     databases.keep_journals_private(view)
     if sys.platform == "linux":
         linux.prctl(linux.SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
@@ -80,7 +80,7 @@ def forget_keys(names: list[str]) -> None:
         linux.blank_variables(start, end, names)
 
 
-def confine(view: View, plan: dict[str, Any]) -> None:
+def _confine(view: View, plan: dict[str, Any]) -> None:
     writable = [view.private, *landlock.DEVICES, *filter(None, [plan["exchange"]])]
     if plan["terminals"]:
         writable += ["/dev/ptmx", "/dev/pts", "/dev/tty"]

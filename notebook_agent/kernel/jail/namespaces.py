@@ -44,13 +44,13 @@ def build(view: View, plan: dict[str, Any]) -> None:
     try:
         source = {path: f"/proc/self/fd/{descriptor}" for path, descriptor in held.items()}
         modes = {root: _mode(root) for root in roots}
-        make_read_only()
+        _make_read_only()
         _new_devices(source, plan["limits"]["disk"])
         view.private = PRIVATE
         for number, root in enumerate(roots):
             with contextlib.suppress(OSError):  # Then it stays read-only.
                 view.layers[root] = _overlay(root, source[root], f"{PRIVATE}/{number}", modes[root])
-        hide(view.hidden, shared)
+        _hide(view.hidden, shared)
         for path in shared:
             if not os.path.exists(path):
                 os.makedirs(path)
@@ -64,11 +64,11 @@ def build(view: View, plan: dict[str, Any]) -> None:
         _mount("proc", "/proc", "proc", _READ_ONLY | _NO_SUID | _NO_DEVICES)
 
 
-def make_read_only() -> None:
+def _make_read_only() -> None:
     _set_read_only("/", True)
 
 
-def hide(paths: list[str], shared: list[str]) -> None:
+def _hide(paths: list[str], shared: list[str]) -> None:
     for path in paths:
         if os.path.isdir(path):
             has_exception = any(within(inner, path) for inner in shared)
@@ -83,7 +83,7 @@ def _set_read_only(path: str, value: bool) -> None:
 
 
 def _roots(folders: list[str]) -> list[str]:
-    """The widest folders around these with no mount inside, which an overlay would hide."""
+    """The widest folders around these with no mount inside, which an overlay would _hide."""
     with open("/proc/self/mountinfo", "rb") as file:
         points = [line.split()[4] for line in file]
     unescaped = (re.sub(rb"\\(\d{3})", lambda m: bytes([int(m[1], 8)]), p) for p in points)

@@ -121,8 +121,8 @@ class View:
                 elif self.stamps.get(path) != stamp:
                     found.append(("write", real, stamp))
             found += [("delete", real, None) for real in _emptied(layer, folder)]
-            gone = (path for path in self.stamps if within(path, layer) and path not in seen)
-            found += [
-                ("delete", os.path.join(folder, os.path.relpath(p, layer)), None) for p in gone
-            ]
+            for path in self.stamps.keys() - seen:
+                if within(path, layer):
+                    real = os.path.join(folder, os.path.relpath(path, layer))
+                    found.append(("delete", real, None))
         return found

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
-from ...events import Event
 from ...failure import Failure
 from ...live.kernel import LiveKernel
-from ...settings import Settings
 from ..interface import Shadows
 from ..jailer import Jailer
 from .python import PythonMaker
@@ -17,13 +15,7 @@ from .supply import Maker, Supply
 
 @asynccontextmanager
 async def open_replay(
-    kernel: LiveKernel,
-    failure: Failure,
-    settings: Settings,
-    jailer: Jailer,
-    *,
-    emit: Callable[[Event], None],
-    fresh: bool,
+    kernel: LiveKernel, failure: Failure, jailer: Jailer, *, fresh: bool
 ) -> AsyncIterator[Shadows]:
     """Copies the kernel's state now, or starts from nothing if `fresh`."""
     async with AsyncExitStack() as stack:

@@ -112,14 +112,14 @@ async def spawn(
     except OSError as error:
         raise ShadowUnavailable(f"{python} could not be started: {error.strerror}.") from None
     board, (ours, theirs) = _Switchboard(), socket.socketpair()
-    job = {"main": "starter.serve", "port": board.port, "token": board.expect(theirs)}
+    job = {"main": "process.starter.serve", "port": board.port, "token": board.expect(theirs)}
     orders = marshal.dumps({**job, "program": program, "modules": bundle.whole(magic)}, 4)
     running = asyncio.ensure_future(asyncio.to_thread(process.communicate, orders))
     running.add_done_callback(lambda _: board.hang_up())
     try:
         with closing(Channel(ours)) as channel:
             origin = _Starter(channel, board)
-            origin.cwd, origin.pid = cwd, process.pid
+            origin.cwd = cwd
             yield origin
     finally:
         await board.close()

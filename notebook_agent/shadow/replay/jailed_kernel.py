@@ -19,11 +19,11 @@ from ...failure import Error
 from ...live.kernel import LiveKernel, Message
 from ...proposal import Effect
 from ...result import Result
+from .. import endings
 from ..interface import Author
 from ..jailer import Jailer
 from ..plan import LIMITS
 from ..process import ProcessShadow
-from .supply import REFUSED
 
 _START_SECONDS = 60.0
 _OFFLINE = re.compile(
@@ -33,7 +33,6 @@ _OFFLINE = re.compile(
     r"|\b(?:socketConnection|download\.file)\(|/dev/(?:tcp|udp)/",
     re.IGNORECASE,
 )
-_DIED = Result("died", why="The trial crashed its copy of the kernel. Your kernel is unharmed.")
 
 
 class _TooMuchOutput(Exception):
@@ -74,10 +73,10 @@ class JailedKernel:
         if re.fullmatch(r"python[\d.]*", command[0]):
             command[0] = sys.executable
         try:
-            await self._host.call("foreign.start", command=command)
+            await self._host.call("process.foreign.start", command=command)
             started = await self.execute("", _START_SECONDS)
         except ProbeFailed as error:
-            started, self._last_words = _DIED, str(error)
+            started, self._last_words = endings.DIED, str(error)
         if started.status not in ("ok", "error"):
             raise ShadowUnavailable(
                 f"A second {spec.display_name} kernel did not start in the jail "
@@ -91,7 +90,7 @@ class JailedKernel:
 
     async def is_alive(self) -> bool:
         try:
-            self._last_words = await self._host.call("foreign.last_words")
+            self._last_words = await self._host.call("process.foreign.last_words")
         except ProbeFailed:
             return False
         return self._last_words is None
@@ -100,13 +99,12 @@ class JailedKernel:
         """Run code with no consent asked. A run that is cut short ends this shadow."""
         if self._ended:
             return self._ended
-        self._ended, self._kernel.room = _DIED, LIMITS.output
+        self._ended, self._kernel.room = endings.DIED, LIMITS.output
         try:
             async with asyncio.timeout(seconds):
                 result = await self._kernel.execute(source)
         except TimeoutError:
-            why = f"The trial was stopped after {seconds:.3g} s. Allow more time to try it."
-            self._ended = Result("timeout", seconds=seconds, why=why, needs="time")
+            self._ended = endings.timeout(seconds)
         except _TooMuchOutput:
             self._ended = Result("limit", why="This code prints more than a trial may.")
         except KernelUnavailable:
@@ -126,7 +124,7 @@ class JailedKernel:
         seconds: float | None = None,
     ) -> Result:
         if not await self._jailer.permit(source, author):
-            return REFUSED
+            return endings.REFUSED
         result = await self.execute(source, seconds or self._jailer.seconds(source, cell_id))
         self.error = result.error or self.error
         said = f"{result.text} {result.error.traceback} {result.error}" if result.error else ""
@@ -156,7 +154,7 @@ class JailedKernel:
 
     async def settle(self) -> None:
         """The files that were written so far are no trial's effects."""
-        await self._host.call("restore.settle")
+        await self._host.call("replay.restore.settle")
 
     def close(self) -> None:
         self._kernel.close()

@@ -7,7 +7,7 @@ import os
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 
-from ...kernel.janitor import Folder
+from ...kernel.process.janitor import Folder
 from ...live import probe
 from ...live.gateway import GatewayKernel
 from ...live.kernel import LiveKernel
@@ -43,7 +43,7 @@ def private_folder(stack: AsyncExitStack) -> str:
 async def open_machine(kernel: LiveKernel, words: list[str], stack: AsyncExitStack) -> Machine:
     folder = private_folder(stack)
     arguments = {"folder": folder, "words": words}
-    facts = await probe.call_within(kernel, BUSY_AFTER, "state.survey", arguments)
+    facts = await probe.call_within(kernel, BUSY_AFTER, "replay.state.survey", arguments)
     # A kernel in a container, or another user's, is as far away as one behind a gateway.
     remote = isinstance(kernel, GatewayKernel) or not (
         facts["local"] and os.path.exists(facts["executable"])
@@ -57,4 +57,4 @@ async def open_machine(kernel: LiveKernel, words: list[str], stack: AsyncExitSta
         starting = forkless.spawn(facts["executable"], **place, magic=bytes(facts["magic"]))
         origin = await stack.enter_async_context(starting)
     names = ("forks", "platform", "cwd", "path", "modules")
-    return Machine(origin, folder, remote, *(facts[name] for name in names))
+    return Machine(origin, folder, remote, **{name: facts[name] for name in names})

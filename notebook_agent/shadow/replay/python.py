@@ -70,15 +70,15 @@ class PythonMaker:
 
     async def make(self, stack: AsyncExitStack) -> ProcessShadow:
         machine = self._machine
-        top = self._fresh and not machine.remote and self._failure.folder
-        cwd = top or machine.cwd
+        from_top = self._fresh and not machine.remote
+        cwd = self._failure.folder if from_top and self._failure.folder else machine.cwd
         try:
             while True:
                 async with AsyncExitStack() as attempt:
                     opening = self._jailer.open(machine.origin, readable=[machine.folder], cwd=cwd)
                     shadow = await attempt.enter_async_context(opening)
                     if self._fresh:
-                        await shadow.call("restore.start_empty")
+                        await shadow.call("replay.restore.start_empty")
                     if self._fresh or await self._restore(shadow):
                         stack.push_async_exit(attempt.pop_all())
                         return shadow
@@ -90,7 +90,7 @@ class PythonMaker:
         ahead = self._machine.platform != "darwin"
         modules = self._machine.modules if ahead and not self._fresh else []
         await self._machine.origin.call(
-            "restore.preload",
+            "replay.restore.preload",
             path=self._machine.path,
             modules=[name for name in modules if name.partition(".")[0] in _SAFE_TO_PRELOAD],
             cloudpickle=_cloudpickle(),
@@ -104,13 +104,15 @@ class PythonMaker:
             "words": self._words,
             "skip": self._unloadable,
         }
-        self._saved = await probe.call_within(self._kernel, _COPY_SECONDS, "state.save", arguments)
+        self._saved = await probe.call_within(
+            self._kernel, _COPY_SECONDS, "replay.state.save", arguments
+        )
         self._plan = None
 
     async def _load(self, shadow: ProcessShadow) -> bool:
         machine = self._machine
         arguments = {"folder": machine.folder, "path": machine.path, "modules": machine.modules}
-        if entry := await shadow.call_within(_COPY_SECONDS, "restore.load", arguments):
+        if entry := await shadow.call_within(_COPY_SECONDS, "replay.restore.load", arguments):
             if len(self._unloadable) >= _MOST_COPIES:
                 raise ProbeFailed("Too many of its variables cannot be read back.")
             self._unloadable.append(entry)
@@ -136,7 +138,9 @@ class PythonMaker:
             return False
         if any(step.flow.changed & copied for step in plan.steps):
             await self._load(shadow)
-        found = await shadow.call("restore.finish", keep=sorted(plan.recipes.keys() - {SETUPS}))
+        found = await shadow.call(
+            "replay.restore.finish", keep=sorted(plan.recipes.keys() - {SETUPS})
+        )
         made = {n for n, kind in found["types"].items() if kind == self._saved["types"][n]}
         self._explain(plan, made, doubtful, found["options"])
         return True
@@ -145,8 +149,8 @@ class PythonMaker:
         """The variables that may have come out differently. None if the shadow is spoilt."""
         doubtful = {name for name, recipe in plan.recipes.items() if not recipe.exact}
         doubtful.update(self._saved["widgets"])  # The mouse leaves no history.
-        await shadow.call("restore.set_options")
-        await shadow.call("restore.settle")
+        await shadow.call("replay.restore.set_options")
+        await shadow.call("replay.restore.settle")
         for step in plan.steps:
             names = {name for name, recipe in plan.recipes.items() if step in recipe.statements}
             names = names or set(plan.recipes)

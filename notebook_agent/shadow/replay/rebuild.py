@@ -58,10 +58,10 @@ class Recipe:
 
     @property
     def source(self) -> str:
-        return "\n".join(statement.source for statement in in_order(self.statements))
+        return "\n".join(statement.source for statement in _in_order(self.statements))
 
 
-def in_order(statements: Iterable[Statement]) -> list[Statement]:
+def _in_order(statements: Iterable[Statement]) -> list[Statement]:
     return sorted(statements, key=lambda statement: statement.index)
 
 
@@ -115,7 +115,7 @@ class Rebuilder:
         """One recipe's statements may overwrite another's inputs, which then need making too."""
         chosen = {statement for recipe in recipes for statement in recipe.statements}
         whole = self._slice(set(), set(), chosen)
-        return in_order(whole if self._allowed(whole, True) else chosen)
+        return _in_order(whole if self._allowed(whole, True) else chosen)
 
     def _allowed(self, statements: set[Statement], exact: bool) -> Recipe | None:
         never = {"install"}

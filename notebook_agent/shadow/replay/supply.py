@@ -14,13 +14,12 @@ from msgspec.structs import replace
 from ...errors import ProbeFailed, ShadowUnavailable
 from ...proposal import ShadowInfo
 from ...result import Need, Result
+from .. import endings
 from ..interface import Author, Shadow
 from ..jailer import Jailer
 from ..process import Deadlock
 from ..repeating import Repeating, Step, T
 from ..spare import Spare
-
-REFUSED = Result("denied", why="This code was not run, for lack of consent.", needs="consent")
 
 _WORTH_A_SPARE = 0.25
 _UNDEFINED = re.compile(r"name '(\w+)' is not defined|object ['‘]([\w.]+)['’] not found")
@@ -123,7 +122,7 @@ class _Replayed(Repeating):
             except Deadlock:
                 supply.maker.forks = False
         elif not await supply.jailer.permit(code, author):
-            return REFUSED
+            return endings.REFUSED
         if supply.jailer.network and self._steps:  # A twin would repeat their remote effects.
             return self._excused(await self._made.inspect_in_place(code))
         try:

@@ -14,7 +14,7 @@ from typing import Any
 from uuid import uuid4
 
 from ...errors import NotebookAgentError, ShadowUnavailable
-from ...kernel import wire
+from ...kernel.process import wire
 from ...live import probe
 from ...live.kernel import LiveKernel
 from .. import plan, template
@@ -29,6 +29,7 @@ class _Tunnel:
     def __init__(self, kernel: LiveKernel) -> None:
         self._kernel = kernel
         self.token = uuid4().hex
+        self._relay = {"role": f"relay {self.token}", "token": self.token}
         self._numbers = itertools.count()
         self._ends: dict[int, Channel] = {}
         self._readers: set[asyncio.Task[None]] = set()
@@ -55,8 +56,7 @@ class _Tunnel:
             while True:
                 self._waiting.clear()
                 orders, self._orders = self._orders, []
-                role = {"role": f"relay {self.token}", "token": self.token}
-                call = {**role, "method": "exchange", "arguments": [orders, _WAIT]}
+                call = {**self._relay, "method": "exchange", "arguments": [orders, _WAIT]}
                 arrived = await probe.call_within(self._kernel, None, "held.ask", call)
                 if arrived is None:
                     return
@@ -80,8 +80,7 @@ class _Tunnel:
         for channel in self._ends.values():
             channel.close()
         with suppress(NotebookAgentError):
-            which = {"role": f"relay {self.token}", "token": self.token}
-            await probe.call_within(self._kernel, 5.0, "held.release", which)
+            await probe.call_within(self._kernel, 5.0, "held.release", self._relay)
 
     async def _read(self, number: int, end: socket.socket) -> None:
         with suppress(OSError):
@@ -108,7 +107,7 @@ class _RemoteTemplate(template.Template):
     async def launch(self, orders: dict[str, Any], fds: tuple[int, int]) -> None:
         """The plan names places on the server's machine, so they are looked up again."""
         if not self._places:
-            self._places = await self.call("relay.places", hidden=plan.CREDENTIALS)
+            self._places = await self.call("process.relay.places", hidden=plan.CREDENTIALS)
         scratch = f"{self._places['temp']}/{os.path.basename(orders['scratch'])}"
         orders.update(self._places, scratch=scratch, readable=[self._folder])
         enclosed = [self._tunnel.join(socket.socket(fileno=socket.dup(fd))) for fd in fds]
@@ -121,7 +120,7 @@ async def open_tunnel(kernel: LiveKernel) -> AsyncIterator[tuple[template.Templa
     """A template beside the kernel, and a private folder there."""
     tunnel = _Tunnel(kernel)
     program = template.program("names['become_template'](int(sys.argv[1]))")
-    folder = await probe.call(kernel, "relay.start", token=tunnel.token, program=program)
+    folder = await probe.call(kernel, "process.relay.start", token=tunnel.token, program=program)
     ours, theirs = socket.socketpair()
     tunnel.join(theirs)
     carrying = asyncio.create_task(tunnel.carry())
@@ -129,7 +128,7 @@ async def open_tunnel(kernel: LiveKernel) -> AsyncIterator[tuple[template.Templa
         with closing(Channel(ours)) as channel:
             origin = _RemoteTemplate(channel, tunnel, folder)
             try:
-                await origin._start()
+                await origin.start()
             except EOFError:
                 raise ShadowUnavailable("A trial could not start beside the kernel.") from None
             yield origin, folder

@@ -11,14 +11,14 @@ import types
 from collections.abc import Iterable
 from typing import Any
 
-from . import held, host
-from .belongings import is_instance, is_own_module, variables
+from .. import held, host
+from ..belongings import is_instance, is_own_module, variables
 from .capture import Capture
 from .frozen import Gone
 
 _UNSET = object()
+_METHODS = (staticmethod, classmethod, types.MethodType, property)
 _REACH_ANYTHING = {"globals", "locals", "vars", "eval", "exec", "get_ipython"}
-_LAST_ERROR = ("last_type", "last_value", "last_traceback", "last_exc")
 
 
 class _Released:
@@ -73,14 +73,14 @@ def _globals_used(value: Any, depth: int = 0) -> list[str]:
     if kind is types.FunctionType:
         own = value.__globals__ is host.namespace()
         inside = [value.__code__ if own else None, vars(value).get("__wrapped__")]
-    elif kind in (staticmethod, classmethod, types.MethodType, property):
+    elif kind in _METHODS:
         inside = [value.fget, value.fset] if kind is property else [value.__func__]
     elif kind in (list, tuple, dict):
         inside = [*(value.values() if kind is dict else value)] if len(value) < 100 else []
     elif issubclass(kind, type):
         bases = [base for base in value.__mro__ if base.__module__ == "__main__"]
-        inside = [part for base in bases for part in vars(base).values() if callable(part)]
-        inside += [p for b in bases for p in vars(b).values() if type(p) in (property, classmethod)]
+        members = [part for base in bases for part in vars(base).values()]
+        inside = [part for part in members if callable(part) or type(part) in _METHODS]
     else:
         inside = [kind] if kind.__module__ == "__main__" else []
     return [name for part in inside for name in _globals_used(part, depth + 1)]
@@ -102,7 +102,7 @@ def _shared_state(words: set[str]) -> dict[str, Any]:
 class _Snapshot:
     def __init__(self, words: list[str], seconds: float) -> None:
         self._seconds, self._words = seconds, set(words)
-        self._error = {name: getattr(sys, name, _UNSET) for name in _LAST_ERROR}
+        self._error = {name: getattr(sys, name, _UNSET) for name in host.LAST_ERROR}
         self.old = self._bindings()
         self._used = _reachable(words, variables()) | set(_shared_state(self._words))
         self.before = self._capture(self.old, self._used)

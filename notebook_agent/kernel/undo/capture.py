@@ -13,8 +13,8 @@ import types
 from collections.abc import Iterable
 from typing import Any
 
-from . import host
-from .belongings import is_instance, is_own_module, root_package
+from .. import host
+from ..belongings import is_instance, is_own_module, root_package
 from .frozen import Frozen
 from .mementos import (
     SCALARS,
@@ -33,12 +33,12 @@ from .mementos import (
     Value,
 )
 
-MAX_OBJECTS = 100_000
+_MAX_OBJECTS = 100_000
 """Past this, the rest of a variable is not noted."""
-BULK = 10_000
+_BULK = 10_000
 """A container with this many other containers in it is left to the fork."""
-ALWAYS_COPIED = 16 * 2**20
-MOST_COPIED = 512 * 2**20
+_ALWAYS_COPIED = 16 * 2**20
+_MOST_COPIED = 512 * 2**20
 """Where there is no fork."""
 
 # Half of such an object's state is outside Python, so putting back the other half would break it.
@@ -78,7 +78,7 @@ class Capture:
             thing = waiting.pop()
             if type(thing) in SCALARS or id(thing) in seen:
                 continue
-            if len(seen) > MAX_OBJECTS:
+            if len(seen) > _MAX_OBJECTS:
                 self.gaps[name] = "too many objects to copy"
                 return
             seen.add(id(thing))
@@ -105,7 +105,7 @@ class Capture:
         kind = type(thing)
         if issubclass(kind, (list, set, collections.deque, dict)):
             is_dict = issubclass(kind, dict)
-            if self._fork and len(thing) > BULK:
+            if self._fork and len(thing) > _BULK:
                 items = thing.values() if is_dict else thing
                 if not SCALARS.issuperset(map(type, items)):
                     return [Bulk(thing, host.namespace().values())], ()
@@ -130,7 +130,7 @@ class Capture:
         """Small arrays are copied, which is quicker than a fork and holds less memory."""
         large = [(key, m) for key, m in self.mementos.items() if isinstance(m, Large)]
         large.sort(key=lambda pair: pair[1].size)
-        left = _copy(large, ALWAYS_COPIED)
+        left = _copy(large, _ALWAYS_COPIED)
         if left and self._fork:
             questions = [question for _, m in left for question in (m.now, m.contents)]
             try:
@@ -141,7 +141,7 @@ class Capture:
                 for index, (_, memento) in enumerate(left):
                     memento.recall = functools.partial(_recall, self._frozen, 2 * index)
                 return
-        for key, _ in _copy(left, MOST_COPIED):
+        for key, _ in _copy(left, _MOST_COPIED):
             del self.mementos[key]
             for name, reach in self.reach.items():
                 if key in reach:

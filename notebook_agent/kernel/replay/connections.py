@@ -9,7 +9,7 @@ import importlib
 import sys
 from typing import Any
 
-from .jail.view import View
+from ..jail.view import View
 from .remake import set_attributes
 
 _SQLITE_EXTRAS = """

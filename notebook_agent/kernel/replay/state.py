@@ -22,11 +22,12 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from . import host, options, pickling, remake
-from .belongings import is_instance, is_own_module, variables
+from .. import host
+from ..belongings import is_instance, is_own_module, origin, variables
+from . import options, pickling, remake
 
-MOST_BYTES = 8 * 2**30
-MOST_SECONDS = 30.0
+_MOST_BYTES = 8 * 2**30
+_MOST_SECONDS = 30.0
 """For one variable."""
 
 _SMALL_BUFFER = 2**14
@@ -38,7 +39,7 @@ _OUTPUTS = re.compile(r"_+|_\d+|In|Out")
 _CODE = ("co_filename", "co_name", "co_qualname", "co_firstlineno")
 _CODE += ("co_linetable",) if sys.version_info >= (3, 11) else ()  # type: ignore[assignment]
 
-Entry = tuple[str, str, Callable[[], Any]]
+_Entry = tuple[str, str, Callable[[], Any]]
 """A kind, a name, and how to get the value."""
 
 
@@ -64,19 +65,14 @@ def survey(folder: str, words: list[str]) -> dict[str, Any]:
 
 def _packages(words: set[str]) -> set[str]:
     """The installed packages that the notebook uses, out of all that have been imported."""
-    found = set(words)
-    for value in variables().values():
-        if type(value) is types.ModuleType:
-            found.add(value.__name__)
-        named = issubclass(type(value), (type, types.FunctionType))
-        found.add(str(value.__module__ if named else type(value).__module__))
+    found = words | {origin(value) for value in variables().values()}
     for module in list(sys.modules.values()):
         if is_own_module(module):
             found |= {v.__name__ for v in vars(module).values() if type(v) is types.ModuleType}
     roots = {name.partition(".")[0] for name in found} & sys.modules.keys()
     roots |= {"numpy"} if roots & {"pandas", "scipy", "sklearn"} else set()
     roots |= {"matplotlib"} if "seaborn" in roots else set()
-    unwanted = {"__main__", "IPython", "ipykernel", str(__package__)}
+    unwanted = {"__main__", "IPython", "ipykernel", __name__.partition(".")[0]}
     return {name for name in roots - unwanted if not is_own_module(sys.modules[name])}
 
 
@@ -112,13 +108,6 @@ def save(folder: str, cloudpickle: str, words: list[str], skip: list[list[str]])
 
 def _report(failed: list[list[str]], imported_again: list[str]) -> dict[str, Any]:
     names = variables()
-
-    def origin(value: Any) -> Any:
-        if type(value) is types.ModuleType:
-            return value.__name__
-        named = issubclass(type(value), (type, types.FunctionType))
-        return value.__module__ if named else type(value).__module__
-
     return {
         "types": {name: type(value).__name__ for name, value in names.items()},
         "uncopied": {
@@ -137,18 +126,15 @@ def _report(failed: list[list[str]], imported_again: list[str]) -> dict[str, Any
     }
 
 
-def _entries(words: set[str]) -> Iterator[Entry]:
+def _entries(words: set[str]) -> Iterator[_Entry]:
     def constant(value: Any) -> Callable[[], Any]:
         return lambda: value
 
     names = host.namespace()
     outputs = {name: names[name] for name in words if _OUTPUTS.fullmatch(name) and name in names}
     values = [("variable", name, value) for name, value in {**variables(), **outputs}.items()]
-    error, frames = host.last_exception(), []
-    trace = error.__traceback__ if error else None
-    while trace:
-        frames.append(trace)
-        trace = trace.tb_next
+    error = host.last_exception()
+    frames = host.traces(error)
     for index, trace in enumerate(frames):
         frame = trace.tb_frame
         near_an_end = min(index, len(frames) - index) < _FRAMES_WITH_LOCALS
@@ -220,7 +206,7 @@ class _Writer:
         kind = type("Pickler", (pickling.Reducer, cloudpickle.Pickler), {})
         self._pickler = kind(self, protocol=5, buffer_callback=self._set_aside)
         self._pickler.prepare(variables().values(), words)
-        self._pickler.room = min(MOST_BYTES, shutil.disk_usage(folder).free // 2)
+        self._pickler.room = min(_MOST_BYTES, shutil.disk_usage(folder).free // 2)
 
     def __enter__(self) -> _Writer:
         return self
@@ -243,7 +229,7 @@ class _Writer:
 
     def add(self, kind: str, name: str, read: Callable[[], Any]) -> bool:
         start, room = self._objects.tell(), self._pickler.room
-        self._deadline = time.monotonic() + MOST_SECONDS
+        self._deadline = time.monotonic() + _MOST_SECONDS
         marker: list[None] = []
         try:
             self._pickler.dump((marker, read()))

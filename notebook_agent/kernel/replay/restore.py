@@ -13,9 +13,11 @@ import warnings
 from contextlib import suppress
 from typing import Any
 
-from . import cells, host, options, pickling, remake
-from .belongings import variables
-from .jail.view import View
+from .. import host
+from ..belongings import variables
+from ..jail.view import View
+from ..running import cells
+from . import options, pickling, remake
 
 _loaded: dict[str, dict[str, Any]] = {}
 """Values, by the kind and the name of their entry."""
@@ -138,6 +140,4 @@ def _set_last_error(parts: dict[str, Any], values: dict[str, Any]) -> None:
         index, _, name = key.partition(" ")
         scopes.setdefault(int(index), {})[name] = value
     error.__traceback__ = remake.traceback(parts.get("frames", []), scopes)
-    vars(sys).update(
-        last_type=type(error), last_value=error, last_traceback=error.__traceback__, last_exc=error
-    )
+    host.set_last_exception(error)

@@ -14,7 +14,8 @@ import tokenize
 from collections.abc import Iterator
 from typing import Any
 
-from . import denials, frames, host, outputs
+from .. import host
+from . import denials, frames, outputs
 
 
 class _State:
@@ -37,11 +38,6 @@ def shell() -> Any:
         made: Any = InteractiveShell.instance(config=config)
         made.enable_gui = lambda gui=None: None
     return host.shell()
-
-
-def prepare() -> None:
-    """Make the shell ahead of time, in a template."""
-    shell()
 
 
 def interrupt(*_: Any) -> None:
@@ -76,7 +72,7 @@ async def execute(source: str, cell_id: str | None = None) -> dict[str, Any]:
     reply["outputs"], reply["execution_count"] = outputs.end(), ipython.execution_count
     ipython.execution_count += 1
     if error is not None and not isinstance(error, denials.NoInput):
-        _remember(error)
+        host.set_last_exception(error)
         described = frames.describe(error)
         reply.update(status="error", error=described)
         names = {"ename": described["name"], "evalue": described["message"]}
@@ -98,7 +94,7 @@ async def inspect(code: str) -> dict[str, Any]:
         names.clear()
         names.update(before)
         ipython.execution_count = count
-        _remember(error)
+        host.set_last_exception(error)
 
 
 async def _run(ipython: Any, source: str) -> BaseException | None:
@@ -131,11 +127,6 @@ def _ends_in_semicolon(python: str) -> bool:
             if token.type != tokenize.COMMENT and token.string.strip():
                 last = token.string
     return last == ";"
-
-
-def _remember(error: BaseException | None) -> None:
-    trace = error.__traceback__ if error is not None else None
-    vars(sys).update(last_type=type(error), last_value=error, last_traceback=trace, last_exc=error)
 
 
 def attach() -> Any:

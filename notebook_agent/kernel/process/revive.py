@@ -10,7 +10,7 @@ import sys
 import warnings
 from typing import Any
 
-from . import host
+from .. import host
 
 _unreaped: list[int] = []
 _kept: list[Any] = []

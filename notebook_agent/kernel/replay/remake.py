@@ -10,8 +10,8 @@ import sys
 import types
 from typing import Any
 
-from . import host
-from .jail.view import View
+from .. import host
+from ..jail.view import View
 
 _RAISE = compile("1 / 0", "", "exec")
 

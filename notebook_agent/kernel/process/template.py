@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import gc
-import importlib
 import os
 import resource  # noqa: F401 - imported once here, rather than by each shadow
 import select
 import socket
 
-from . import cells, keeper, loader, outputs, revive, wire
-from .jail import databases, inherited, linux
+from .. import loader
+from ..jail import databases, inherited, linux
+from ..running import cells, outputs
+from . import keeper, revive, wire
 
 _PLACES = (
     *("HOME", "TMPDIR", "JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "KUBECONFIG"),
@@ -35,12 +36,9 @@ def serve(channel: socket.socket, compiled: dict[str, bytes]) -> None:
         cells.attach()
         if held.databases() & {"sqlite", "empty"}:
             databases.find_connections()
-    for name in start["preload"]:
-        with contextlib.suppress(Exception):
-            importlib.import_module(name)
     places = {name: os.environ[name] for name in _PLACES if name in os.environ}
-    facts = {"pid": os.getpid(), "cwd": _cwd(), "environment": places}
-    wire.send(channel, {**facts, "database": bool(held.databases() - {"empty"})})
+    has_database = bool(held.databases() - {"empty"})
+    wire.send(channel, {"cwd": _cwd(), "environment": places, "database": has_database})
     # Each keeper holds the reading end, and so learns at once if this process is killed.
     alive, lifeline = os.pipe()
     requests = select.poll()

@@ -10,9 +10,9 @@ import socket
 import sys
 from typing import Any
 
+from ..jail import entry, inherited, linux
+from ..jail.view import remove
 from . import revive, wire, worker
-from .jail import entry, inherited, linux
-from .jail.view import remove
 
 
 def keep(
@@ -37,7 +37,7 @@ def keep(
             finally:
                 os._exit(0)
         os.close(channel)
-        wire.send(server, {"pid": pid, "keeper": os.getpid()})
+        wire.send(server, {"keeper": os.getpid()})
         _wait(server, template, pid)
     finally:
         if pid:

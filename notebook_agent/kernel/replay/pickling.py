@@ -17,8 +17,9 @@ import types
 from collections.abc import Iterable
 from typing import Any
 
-from . import connections, host, remake
-from .belongings import is_instance, root_package
+from .. import host
+from ..belongings import is_instance, root_package
+from . import connections, remake
 
 _FUNCTION = (*functools.WRAPPER_ASSIGNMENTS, "__defaults__", "__kwdefaults__", "__dict__")
 _ERROR = "name path msg filename filename2 errno strerror __cause__ __context__"

@@ -12,12 +12,13 @@ import sys
 import threading
 from typing import IO, Any
 
-from . import loader, wire
-from .jail import entry, inherited
-from .jail.view import remove
+from .. import loader
+from ..jail import entry, inherited
+from ..jail.view import remove
+from . import wire
 
 _WARM = 2
-_FOR_WORKERS = ("restore.preload", "frames.know")
+_FOR_WORKERS = ("replay.restore.preload", "running.frames.know")
 """The calls whose effect a fork would have inherited."""
 
 
@@ -53,7 +54,7 @@ def _connect(port: int, token: str) -> socket.socket:
 
 def _start(job: dict[str, Any], calls: list[wire.Message]) -> subprocess.Popen[bytes]:
     process = subprocess.Popen([sys.executable, "-c", job["program"]], stdin=subprocess.PIPE)
-    for message in ({"modules": job["modules"], "main": "starter.work"}, *calls):
+    for message in ({"modules": job["modules"], "main": "process.starter.work"}, *calls):
         _tell(process, message)
     return process
 
@@ -74,7 +75,7 @@ def _keep(process: subprocess.Popen[bytes], port: int, request: wire.Message) ->
                 wire.send(server, {"failed": "it needs a fork"})
                 return
             entry.prepare(plan)
-            wire.send(server, {"pid": process.pid, "keeper": os.getpid()})
+            wire.send(server, {"keeper": os.getpid()})
             _tell(process, {"plan": plan, "port": port, "token": channel})
             while server.recv(1):
                 _tell(process, "interrupt")

@@ -9,7 +9,7 @@ import socket
 import sys
 from typing import Any
 
-from .jail.view import View
+from ..jail.view import View
 
 _NETWORK = re.compile(
     r"Network is unreachable|Temporary failure in name resolution|Could not resolve host"

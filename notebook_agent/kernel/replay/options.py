@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from . import host
+from .. import host
 
 
 def _pandas_options(pandas: Any) -> dict[str, Any]:

@@ -11,9 +11,11 @@ import signal
 import socket
 from typing import Any
 
-from . import cells, denials, loader, outputs, revive, wire
-from .jail import entry, inherited
-from .jail.view import View
+from .. import loader
+from ..jail import entry, inherited
+from ..jail.view import View
+from ..running import cells, denials, outputs
+from . import revive, wire
 
 
 def work(plan: dict[str, Any], held: inherited.Inherited, channel: socket.socket) -> None:

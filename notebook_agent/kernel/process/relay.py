@@ -14,20 +14,21 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from . import held, janitor
-from .jail.view import within
+from .. import held
+from ..jail.view import within
+from . import janitor
 
 _FORGOTTEN_AFTER = 300.0
 
 
 def start(token: str, program: str) -> str:
     """Gives a folder for the copy of the state. The template is socket 0."""
-    relay = Relay(program)
+    relay = _Relay(program)
     held.keep(f"relay {token}", token, relay)
     return relay.folder.path
 
 
-class Relay:
+class _Relay:
     def __init__(self, program: str) -> None:
         self.folder = janitor.Folder()
         ours, theirs = socket.socketpair()

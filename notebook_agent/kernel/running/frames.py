@@ -11,7 +11,7 @@ import traceback
 from types import TracebackType
 from typing import Any, NamedTuple
 
-from . import host
+from .. import host
 
 _MOST_FRAMES = 200
 _LONGEST_MESSAGE = 20_000
@@ -42,9 +42,7 @@ def note(file: str, cell_id: str | None, source: str) -> None:
     _origins[file] = _Origin(cell_id, _lines(file), source.splitlines())
 
 
-def last_error(ran: list[list[Any]] | None = None, cells: dict[str, str] | None = None) -> Any:
-    if ran is not None:
-        know(ran, cells or {})
+def last_error() -> dict[str, Any] | None:
     error = host.last_exception()
     return None if error is None else describe(error)
 
@@ -71,11 +69,7 @@ def describe(error: BaseException) -> dict[str, Any]:
 
 
 def _frames(error: BaseException) -> list[dict[str, Any]]:
-    traces = []
-    trace = error.__traceback__
-    while trace:
-        traces.append(trace)
-        trace = trace.tb_next
+    traces = host.traces(error)
     if len(traces) > _MOST_FRAMES:
         traces = traces[: _MOST_FRAMES // 2] + traces[-_MOST_FRAMES // 2 :]
     places = [

@@ -1,0 +1,1 @@
+"""Putting the live kernel's variables back after a fix. It starts in `snapshot`."""
