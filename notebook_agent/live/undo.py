@@ -19,6 +19,7 @@ from .kernel import LiveKernel
 
 _EXPIRY_SECONDS = 30 * 60
 
+_TAKE_SECONDS = 30.0
 _SEAL_SECONDS = 10.0
 _AGAIN = "Run the cells that made them again."
 _NOT_PYTHON = f"Undo cannot put back variables in a kernel that is not Python. {_AGAIN}"
@@ -93,10 +94,12 @@ class Snapshot:
     async def discard(self) -> None:
         if self._expiry:
             self._stop_expiry(_GONE)
-            with suppress(KernelUnavailable, ProbeFailed):
-                # A busy kernel gets to it afterwards.
-                which = {"role": "snapshot", "token": self._token}
-                await probe.call_within(self._kernel, 1.0, "held.release", which)
+            await self._release()
+
+    async def _release(self) -> None:
+        with suppress(KernelUnavailable, ProbeFailed):  # A busy kernel gets to it afterwards.
+            which = {"role": "snapshot", "token": self._token}
+            await probe.call_within(self._kernel, 1.0, "held.release", which)
 
     async def _ask(self, seconds: float | None, method: str, *arguments: Any) -> Any:
         call = {"role": "snapshot", "token": self._token, "method": method, "arguments": arguments}
@@ -106,13 +109,11 @@ class Snapshot:
         code = [run.source for run in self._patch.runs]
         words = _words([*code, *(file.path for file in self._patch.files)])
         try:
-            await probe.call(
-                self._kernel,
-                "undo.snapshot.take",
-                token=self._token,
-                words=sorted(words),
-                lifetime=seconds,
-            )
+            arguments = {"token": self._token, "words": sorted(words), "lifetime": seconds}
+            await probe.call_within(self._kernel, _TAKE_SECONDS, "undo.snapshot.take", arguments)
+        except KernelUnavailable:
+            await self._release()  # It will still be taken, and would hold every variable for good.
+            raise
         except ProbeFailed:
             self._without = (_NOT_TAKEN,)
         else:

@@ -7,10 +7,13 @@ import marshal
 import os
 import secrets
 import socket
+import struct
 import subprocess
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, closing, suppress
 from typing import Any
+
+import psutil
 
 from ..errors import ProbeFailed, ShadowUnavailable
 from ..live import bundle, probe
@@ -97,10 +100,18 @@ async def fork(kernel: LiveKernel) -> AsyncIterator[Template]:
         try:
             await asyncio.wait_for(template.start(), _HUNG_AFTER)
         except (EOFError, TimeoutError):
-            with suppress(OSError):
-                os.kill(answer["pid"], 9)
+            _kill(answer["pid"], end)
             raise CannotFork("the copy of the kernel did not start") from None
         yield template
+
+
+def _kill(pid: int, end: socket.socket) -> None:
+    """A kernel in a container numbers processes its own way, so `pid` may be a stranger's here."""
+    kernel, _, _ = struct.unpack("3i", end.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
+    with suppress(psutil.Error):
+        copy = psutil.Process(pid)
+        if kernel and copy.ppid() == kernel:
+            copy.kill()
 
 
 def _accept(listener: socket.socket, token: bytes) -> socket.socket:

@@ -78,6 +78,29 @@ CHANGES = {
         "for row in x: row['n'] = -1",
         "[sum(r['n'] for r in x), first is x[0], first]",
     ),
+    "many objects that another variable shares": (
+        "x = [{'n': n, 'tags': []} for n in range(11_000)]; index = dict(enumerate(x))",
+        "x[0]['n'] = 0.0; x[1]['tags'].append(1); x.reverse(); x.pop()",
+        "[repr(x[:2]), repr(index[1]), all(row is index[n] for n, row in enumerate(x))]",
+    ),
+    "many objects that refer to each other": (
+        CLASS + "\nx = [Box() for _ in range(11_000)]\nfor a, b in zip(x, x[1:]): a.items = [b]",
+        "x[0].items.clear()",
+        "[a.items == [b] for a, b in zip(x, x[1:3])]",
+    ),
+    "many arrays": (NUMPY + "x = list(np.ones((11_000, 1)))", "x[5] += 1", "float(sum(x)[0])"),
+    "a mapping that hides its values": (
+        "class Firsts(dict):\n    def values(self): return [v[0] for v in super().values()]\n"
+        "x = Firsts(a=[1, 2])",
+        "x['b'] = [3]",
+        "repr(x)",
+    ),
+    "a list that alters what it is given": (
+        "class Cents(list):\n    def extend(self, more): super().extend(100 * n for n in more)\n"
+        "x = Cents([100])",
+        "x.extend([2])",
+        "x",
+    ),
     "frame": (FRAME, "x['a'] *= 100; x.loc[0, 'b'] = 'w'; x['c'][0].append(5)", "x.to_csv()"),
     "frame's shape": (FRAME, "x.drop(columns='a', inplace=True); x.index.name = 'i'", "x.to_csv()"),
     "series": (PANDAS + "x = pd.Series([1, 2])", "x[0] = 5; x.name = 'n'", "x.to_csv()"),
@@ -116,6 +139,7 @@ async def test_aliases_stay_the_same_object_and_new_names_go(applied):
         ("x = 1", "x = 2", "x = 2", "x == 2"),
         ("x = [1]; y = x", "x.append(2)", "y.append(3)", "x == [1, 2, 3]"),
         ("x = [1]", "x = [2]", "list.append(globals()['x'], 3)", "x == [2, 3]"),
+        ("y = [1]; x = [y]", "x.pop().append(2)", "y.append(3)", "y == [1, 2, 3]"),
         (BIG, "x[0] = 2", "np.negative(x, x)", "bool(x[0] == -2)"),
         (FRAME, "x['a'] *= 2", "x.loc[0, 'a'] = 7", "x['a'].tolist() == [7, 4]"),
     ],
@@ -127,6 +151,13 @@ async def test_never_overwrites_what_the_user_has_run_since(applied, setup, code
     assert await value(kernel, f"[{look}, z, mine]") == [True, 1, 2]
     assert restored == ("z",) and "`x` was left" in kept[0]
     assert [run.source for run in kernel.history.executions][-2] == code + "\nz = 2"
+
+
+async def test_what_the_fix_let_go_of_keeps_the_users_later_change(applied):
+    kernel, snapshot, _ = await applied("mine = [1]; x = [mine]", "x.clear()")
+    await kernel.execute("mine.append(2)")
+    assert await snapshot.restore() == (("x",), ())
+    assert await value(kernel, "x") == [[1, 2]]
 
 
 async def test_a_cell_that_slips_in_before_the_seal_is_the_users(applied):
@@ -164,6 +195,44 @@ async def test_a_reloaded_module_gets_its_old_code_back(applied):
     kernel, snapshot, _ = await applied(setup, code, files={"undone_lib.py": "N = 1"})
     await snapshot.restore()
     assert await value(kernel, "lib.N") == 1
+
+
+async def test_a_submodule_that_the_fix_imported_can_still_be_used(applied):
+    setup = "import sys; sys.path.insert(0, ''); import undone_package; sys.path.pop(0)"
+    files = {"undone_package/__init__.py": "", "undone_package/part.py": "N = 1"}
+    kernel, snapshot, _ = await applied(setup, "import undone_package.part", files=files)
+    await snapshot.restore()
+    assert (await kernel.execute("import undone_package.part; undone_package.part.N")).text == "1\n"
+
+
+async def test_what_another_thread_finished_stays_finished(applied):
+    setup = "from concurrent.futures import Future\ntask = Future()"
+    kernel, snapshot, limits = await applied(setup, "task.set_result(1)")
+    await snapshot.restore()
+    assert await value(kernel, "task.done()") and "`task`" in limits[0]
+
+
+async def test_a_buffer_that_the_fix_closed_does_not_stop_the_rest(applied):
+    _, snapshot, limits = await applied("import io; text = io.StringIO()", "text.close(); n = 1")
+    assert "`text`" in limits[0] and await snapshot.restore() == (("n",), limits)
+
+
+async def test_a_writer_that_the_fix_replaces_does_not_write_later(applied, tmp_path):
+    opening = "import csv; rows = csv.writer(open('out.csv', 'w'))\n"
+    code = "rows = None; __import__('pathlib').Path('out.csv').write_text('mended')"
+    _, snapshot, _ = await applied(opening + "rows.writerow('old')", code)
+    await snapshot.discard()
+    assert (tmp_path / "out.csv").read_text() == "mended"
+
+
+async def test_a_snapshot_that_a_busy_kernel_takes_late_is_not_kept(play, monkeypatch):
+    notebook, failure = await play("import os, time", "1 / 0")
+    kernel = notebook.kernel
+    monkeypatch.setattr("notebook_agent.live.undo._TAKE_SECONDS", 0.05)
+    kernel._client.execute("time.sleep(0.3)")
+    with pytest.raises(KernelUnavailable, match="busy"):
+        await take_snapshot(kernel, failure, Patch(runs=(Run("c2", "x = 1"),)))
+    assert await value(kernel, "[n for n in vars(get_ipython()) if 'notebook_agent' in n]") == []
 
 
 async def test_holds_none_of_the_users_locks(applied, tmp_path):

@@ -3,8 +3,10 @@
 import asyncio
 import os
 import signal
+import socket
 import sys
 import textwrap
+import time
 
 import psutil
 import pytest
@@ -12,6 +14,8 @@ import pytest
 from notebook_agent.errors import KernelUnavailable, ProbeFailed, ShadowUnavailable
 from notebook_agent.headless import start_kernel
 from notebook_agent.live import bundle, probe
+from notebook_agent.live.undo import take_snapshot
+from notebook_agent.patch import Patch, Run
 from notebook_agent.shadow import template
 from tests.shadow.rounds import eventually, fail, open_round, value
 
@@ -91,6 +95,39 @@ async def test_a_round_holds_none_of_the_kernels_locks(shared_kernel, tmp_path):
     failure = await fail(shared_kernel, tmp_path, take, "1 / 0")
     async with open_round(shared_kernel, failure) as shadows, shadows.open():
         assert (await shared_kernel.execute(f"file.close(); {take}")).ok
+
+
+async def test_a_fork_finalises_nothing_that_another_thread_holds(shared_kernel, tmp_path):
+    cells = (
+        "import tempfile, threading\nfrom concurrent.futures import ThreadPoolExecutor",
+        "own, pool = threading.local(), ThreadPoolExecutor(1)\n"
+        "pool.submit(lambda: setattr(own, 'it', tempfile.TemporaryDirectory(dir='.'))).result()",
+        "1 / 0",
+    )
+    failure = await fail(shared_kernel, tmp_path, *cells)
+    (folder,) = tmp_path.iterdir()
+    async with open_round(shared_kernel, failure, shadow="fork"):
+        assert folder.exists()
+    await shared_kernel.execute("large = __import__('numpy').ones(3_000_000)")
+    snapshot = await take_snapshot(shared_kernel, failure, Patch(runs=(Run(None, "large"),)))
+    assert (await process_of(shared_kernel)).children() and folder.exists()
+    await snapshot.discard()
+    await shared_kernel.execute("pool.shutdown()")
+
+
+def test_only_the_kernels_own_child_is_killed_as_its_hung_copy():
+    """This process plays the kernel. Its grandchild is the stranger that has the copy's number."""
+    ours, theirs = socket.socketpair()
+    with ours, theirs, psutil.Popen(["sh", "-c", "sleep 60; true"]) as child:
+        while not child.children():
+            time.sleep(0.01)
+        (stranger,) = child.children()
+        try:
+            template._kill(stranger.pid, ours)
+            template._kill(child.pid, ours)
+            assert child.wait() == -signal.SIGKILL and alive([stranger])
+        finally:
+            stranger.kill()
 
 
 async def test_stop_leaves_no_process_and_no_file(shared_kernel, tmp_path, scratch, level):

@@ -10,9 +10,10 @@ import socket
 import sys
 from typing import Any
 
+from .. import forking
 from ..jail import entry, inherited, linux
 from ..jail.view import remove
-from . import revive, wire, worker
+from . import wire, worker
 
 
 def keep(
@@ -25,7 +26,7 @@ def keep(
     try:
         try:
             entry.prepare(plan)
-            pid = revive.fork()
+            pid = forking.fork()
         except OSError as error:
             wire.send(server, {"failed": str(error)})
             return

@@ -7,25 +7,12 @@ import ctypes
 import os
 import signal
 import sys
-import warnings
 from typing import Any
 
 from .. import host
 
 _unreaped: list[int] = []
 _kept: list[Any] = []
-
-
-def fork() -> int:
-    """`os.fork`, keeping the state of `random`, which Python reseeds in the child."""
-    random = sys.modules.get("random")
-    state = random.getstate() if random else None
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        pid = os.fork()
-    if pid == 0 and random:
-        random.setstate(state)
-    return pid
 
 
 def reap_later(pid: int) -> None:

@@ -9,6 +9,8 @@ import socket
 import sys
 from typing import Any
 
+from .. import forking
+
 
 def fork(address: str, token: str) -> dict[str, Any]:
     """The reason for not forking, under `refused`, or else the copy's `pid`."""
@@ -16,20 +18,16 @@ def fork(address: str, token: str) -> dict[str, Any]:
         return {"refused": "the kernel does not run on Linux"}
     if _uses_gpu():
         return {"refused": "the kernel has started a GPU, which does not survive a fork"}
-    random = sys.modules.get("random")
-    state = random.getstate() if random else None
     with socket.socket(socket.AF_UNIX) as channel:
         try:
             channel.connect("\0" + address)
         except OSError:
             return {"refused": "the kernel runs on another machine or in another container"}
         channel.sendall(token.encode())
-        pid = os.fork()
+        pid = forking.fork()
         if pid == 0:
             try:
                 os.setsid()  # An interrupt is sent to the kernel's whole group.
-                if random:
-                    random.setstate(state)
                 _loader()["become_template"](channel.detach())
             finally:
                 os._exit(1)

@@ -9,7 +9,7 @@ import resource  # noqa: F401 - imported once here, rather than by each shadow
 import select
 import socket
 
-from .. import loader
+from .. import forking, loader
 from ..jail import databases, inherited, linux
 from ..running import cells, outputs
 from . import keeper, revive, wire
@@ -52,7 +52,7 @@ def serve(channel: socket.socket, compiled: dict[str, bytes]) -> None:
             wire.send(channel, loader.answer(request))
             continue
         gc.freeze()
-        if revive.fork() == 0:
+        if forking.fork() == 0:
             try:
                 channel.close()
                 os.close(lifeline)

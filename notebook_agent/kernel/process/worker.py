@@ -11,7 +11,7 @@ import signal
 import socket
 from typing import Any
 
-from .. import loader
+from .. import forking, loader
 from ..jail import entry, inherited
 from ..jail.view import View
 from ..running import cells, denials, outputs
@@ -66,7 +66,7 @@ async def _serve(channel: socket.socket, view: View) -> None:
 def _inspect_in_fork(code: str, channel: socket.socket, view: View) -> wire.Message:
     ours, theirs = socket.socketpair()
     name = f"query-{os.urandom(6).hex()}"
-    pid = revive.fork()
+    pid = forking.fork()
     if pid == 0:
         try:
             channel.close()
@@ -74,6 +74,7 @@ def _inspect_in_fork(code: str, channel: socket.socket, view: View) -> wire.Mess
             os.setpgid(0, 0)
             gc.freeze()
             entry.freeze(name, keep={theirs.fileno(), *outputs.descriptors()})
+            gc.enable()
             revive.after_fork([])
             theirs.setblocking(True)
             wire.send(theirs, _in_loop(cells.inspect(code)))

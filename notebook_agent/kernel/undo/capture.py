@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 import functools
 import io
 import mmap
@@ -14,18 +13,18 @@ from collections.abc import Iterable
 from typing import Any
 
 from .. import host
-from ..belongings import is_instance, is_own_module, root_package
+from ..belongings import is_instance, is_own_module, is_users, root_package
+from .bulk import Bulk
 from .frozen import Frozen
 from .mementos import (
+    CONTAINERS,
     SCALARS,
     Attributes,
-    Bulk,
     Items,
     Large,
     Memento,
     Memory,
     Objects,
-    Pairs,
     PolarsTable,
     Slots,
     Table,
@@ -43,6 +42,8 @@ _MOST_COPIED = 512 * 2**20
 
 # Half of such an object's state is outside Python, so putting back the other half would break it.
 _RESOURCE = ("__next__", "close", "dispose", "shutdown", "acquire", "savefig", "get_figure")
+_CONCURRENT = {"threading", "queue", "concurrent", "asyncio", "multiprocessing", "subprocess"}
+"""Another thread or process moves these on. A future that was put back would never end again."""
 _INERT = {
     *("builtins", "datetime", "decimal", "fractions", "pathlib", "re", "uuid", "enum", "typing"),
     *("logging", "weakref", "zoneinfo", "_abc", "abc", "dataclasses", "functools", "operator"),
@@ -52,7 +53,10 @@ _INERT = {
 
 
 class Capture:
-    def __init__(self, roots: dict[str, Any], seconds: float) -> None:
+    def __init__(
+        self, roots: dict[str, Any], seconds: float, earlier: Capture | None = None
+    ) -> None:
+        """What `earlier` noted is noted again, even where the roots no longer reach it."""
         self.mementos: dict[Any, Memento] = {}
         self.reach: dict[str, set[Any]] = {}
         """The keys of the mementos that each name reaches."""
@@ -64,6 +68,8 @@ class Capture:
         for name, value in roots.items():
             self._walk(name, value)
         self._opened.clear()
+        if earlier:
+            self._renew(earlier)
         self._keep_large(seconds)
 
     def close(self) -> None:
@@ -85,7 +91,7 @@ class Capture:
             try:
                 keys, parts, _ = self._opened.get(id(thing)) or self._open(thing, thing is value)
             except Exception:
-                self.gaps.setdefault(name, f"a {type(thing).__name__}, which cannot be copied")
+                self.gaps.setdefault(name, uncopyable(type(thing)))
                 continue
             reach.update(keys)
             waiting += parts
@@ -94,26 +100,26 @@ class Capture:
         found, inside = self._mementos(thing, named)
         keys, parts = [], [*inside]
         for memento in found:
-            keys.append((type(memento), id(memento.thing)))
+            keys.append(memento.key)
             parts += self.mementos.setdefault(keys[-1], memento).parts()
-        parts = [] if SCALARS.issuperset(map(type, parts)) else parts
+        parts = [] if _all_scalars(parts) else parts
         self._opened[id(thing)] = (keys, parts, thing)
         return keys, parts, thing
 
     def _mementos(self, thing: Any, named: bool) -> tuple[list[Memento], Iterable[Any]]:
         """An object's own mementos, and what else is in it. Raises for one that cannot be noted."""
         kind = type(thing)
-        if issubclass(kind, (list, set, collections.deque, dict)):
-            is_dict = issubclass(kind, dict)
-            if self._fork and len(thing) > _BULK:
-                items = thing.values() if is_dict else thing
-                if not SCALARS.issuperset(map(type, items)):
-                    return [Bulk(thing, host.namespace().values())], ()
-            return [Pairs(thing) if is_dict else Items(thing)], _attributes(thing)
+        if issubclass(kind, CONTAINERS):
+            items = Items(thing)
+            is_bulk = self._fork and items.count > _BULK and not _all_scalars(items.saved)
+            return [Bulk(items, host.namespace().values()) if is_bulk else items], _attributes(
+                thing
+            )
         if issubclass(kind, (tuple, frozenset)):
             return [], thing
         if issubclass(kind, (type, types.ModuleType)):
-            return ([Attributes(thing)] if _is_users(thing) else []), ()
+            own = is_users(thing) if issubclass(kind, type) else is_own_module(thing)
+            return ([Attributes(thing)] if own else []), ()
         if kind is types.FunctionType:
             own = thing.__globals__ is host.namespace()
             closure = thing.__closure__ or ()
@@ -125,6 +131,21 @@ class Capture:
         if kind is types.CellType:
             return [Slots(thing, [types.CellType.cell_contents])], ()
         return _library(thing) or _instance(thing, named)
+
+    def _renew(self, earlier: Capture) -> None:
+        for key in earlier.mementos.keys() - self.mementos.keys():
+            memento = earlier.mementos[key]
+            try:
+                self.mementos[key] = memento.renewed()
+            except Exception:  # It has been closed, say.
+                earlier._give_up(key, uncopyable(type(memento.thing)))
+
+    def _give_up(self, key: Any, gap: str) -> None:
+        del self.mementos[key]
+        for name, reach in self.reach.items():
+            if key in reach:
+                reach.remove(key)
+                self.gaps[name] = gap
 
     def _keep_large(self, seconds: float) -> None:
         """Small arrays are copied, which is quicker than a fork and holds less memory."""
@@ -142,11 +163,15 @@ class Capture:
                     memento.recall = functools.partial(_recall, self._frozen, 2 * index)
                 return
         for key, _ in _copy(left, _MOST_COPIED):
-            del self.mementos[key]
-            for name, reach in self.reach.items():
-                if key in reach:
-                    reach.remove(key)
-                    self.gaps[name] = "too much data to copy"
+            self._give_up(key, "too much data to copy")
+
+
+def uncopyable(kind: type) -> str:
+    return f"a {kind.__name__}, which cannot be copied"
+
+
+def _all_scalars(things: Iterable[Any]) -> bool:
+    return SCALARS.issuperset(map(type, things))
 
 
 def _recall(frozen: Frozen, first: int, which: int, into: memoryview | None = None) -> Any:
@@ -160,14 +185,6 @@ def _copy(large: list[tuple[Any, Large]], room: int) -> list[tuple[Any, Large]]:
             return large[index:]
         memento.keep_copy()
     return []
-
-
-def _is_users(thing: Any) -> bool:
-    """Whether a class or a module is the notebook's, or from a file in the user's folder."""
-    name = thing.__module__ if isinstance(thing, type) else vars(thing).get("__name__")
-    if name == "__main__":
-        return isinstance(thing, type)
-    return is_own_module(sys.modules.get(name))
 
 
 def _attributes(thing: Any) -> list[Any]:
@@ -233,8 +250,9 @@ def _array(array: Any) -> list[Memento]:
 
 def _instance(thing: Any, named: bool) -> tuple[list[Memento], Iterable[Any]]:
     kind = type(thing)
-    own = _is_users(kind)
-    if not own and any(hasattr(kind, method) for method in _RESOURCE):
+    own = is_users(kind)
+    packages = {str(base.__module__).partition(".")[0] for base in kind.__mro__}
+    if packages & _CONCURRENT or (not own and any(hasattr(kind, name) for name in _RESOURCE)):
         raise TypeError("a resource")
     trains = is_instance(thing, "torch.nn", "Module") or kind.__module__.startswith("torch.optim")
     if root_package(thing) in _INERT and not trains:

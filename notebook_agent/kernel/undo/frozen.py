@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import select
 import signal
 import struct
-import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
+
+from .. import forking
 
 _NUMBER = struct.Struct("q")
 _PATIENCE = 60.0
@@ -27,9 +27,7 @@ class Frozen:
         asked, self._ask = os.pipe()
         self._answers, answer = os.pipe()
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # About threads, which the child does not need.
-                self._pid = os.fork()
+            self._pid = forking.fork()
             if self._pid == 0:
                 try:
                     _answer(questions, asked, answer, seconds)
@@ -88,7 +86,6 @@ def _ready(descriptor: int, seconds: float) -> bool:
 def _answer(
     questions: Sequence[Callable[[], Any]], asked: int, answer: int, seconds: float
 ) -> None:
-    gc.disable()
     os.setsid()  # An interrupt goes to the kernel's whole process group.
     signal.set_wakeup_fd(-1)
     signal.signal(signal.SIGALRM, signal.SIG_DFL)

@@ -6,18 +6,18 @@ Undo works in place, so every alias of an object, wherever it is held, sees the 
 from __future__ import annotations
 
 import collections
+import copy
 import ctypes
-import io
 import operator
 import pickle
 import sys
-import types
 import zlib
 from collections.abc import Callable, Iterable
 from typing import Any
 
 _UNSET = object()
 SCALARS = frozenset((str, int, float, bool, bytes, complex, type(None), range, object))
+CONTAINERS = (collections.OrderedDict, dict, list, set, collections.deque)
 
 
 class Memento:
@@ -26,6 +26,17 @@ class Memento:
     def __init__(self, thing: Any) -> None:
         self.thing = thing
         self.saved = self.now()
+
+    @property
+    def key(self) -> tuple[Any, ...]:
+        """The same for mementos of one object at different moments."""
+        return type(self), id(self.thing)
+
+    def renewed(self) -> Memento:
+        """One of the same object as it is now, for comparing and not for putting back."""
+        twin = copy.copy(self)
+        Memento.__init__(twin, self.thing)
+        return twin
 
     def now(self) -> Any:
         raise NotImplementedError
@@ -46,34 +57,31 @@ class Memento:
 
 
 class Items(Memento):
-    """A list, a set or a deque."""
+    """A container. It is read and filled as its built-in base, since a subclass may hide or alter.
+
+    A mapping's state is its keys, then its values.
+    """
+
+    def __init__(self, thing: Any) -> None:
+        self._base: Any = next(base for base in CONTAINERS if issubclass(type(thing), base))
+        super().__init__(thing)
+
+    @property
+    def count(self) -> int:
+        return len(self.saved) // (2 if issubclass(self._base, dict) else 1)
 
     def now(self) -> Any:
-        return list(self.thing)
+        values = self._base.values(self.thing) if issubclass(self._base, dict) else ()
+        return [*self._base.__iter__(self.thing), *values]
 
     def put_back(self) -> None:
-        refill(self.thing, self.saved)
-
-
-class Pairs(Memento):
-    def now(self) -> Any:
-        return [*self.thing, *self.thing.values()]
-
-    def put_back(self) -> None:
-        half = len(self.saved) // 2
-        refill(self.thing, dict(zip(self.saved[:half], self.saved[half:])))
-
-
-def refill(container: Any, contents: Any) -> None:
-    if isinstance(container, dict):
-        # Counter.update adds, and dict's own methods would corrupt an OrderedDict.
-        ordered = isinstance(container, collections.OrderedDict)
-        kind: Any = collections.OrderedDict if ordered else dict
-        kind.clear(container)
-        kind.update(container, contents)
-    else:
-        container.clear()
-        (container.update if isinstance(container, set) else container.extend)(contents)
+        base, half = self._base, len(self.saved) // 2
+        base.clear(self.thing)
+        if issubclass(base, dict):
+            for key, value in zip(self.saved[:half], self.saved[half:]):
+                base.__setitem__(self.thing, key, value)
+        else:
+            (base.update if base is set else base.extend)(self.thing, self.saved)
 
 
 class Slots(Memento):
@@ -102,17 +110,26 @@ class Attributes(Memento):
     """A class or a module of the user's own."""
 
     def now(self) -> Any:
-        own = {k: v for k, v in vars(self.thing).items() if k not in _BOOKKEEPING}
+        own = self._own()
         return [*own, *own.values()]
 
     def put_back(self) -> None:
         half = len(self.saved) // 2
         old = dict(zip(self.saved[:half], self.saved[half:]))
-        for name in set(vars(self.thing)) - set(old) - _BOOKKEEPING:
+        for name in self._own().keys() - old.keys():
             delattr(self.thing, name)
         for name, value in old.items():
             if vars(self.thing).get(name, _UNSET) is not value:
                 setattr(self.thing, name, value)
+
+    def _own(self) -> dict[str, Any]:
+        """A submodule stays imported, so importing it again would not bind it again."""
+        return {
+            name: value
+            for name, value in vars(self.thing).items()
+            if name not in _BOOKKEEPING
+            and sys.modules.get(f"{self.thing.__name__}.{name}", _UNSET) is not value
+        }
 
 
 _BOOKKEEPING = {"__builtins__", "__spec__", "__loader__", "__slotnames__", "__warningregistry__"}
@@ -237,6 +254,11 @@ class Large(Memento):
     def __init__(self, thing: Any) -> None:
         self.thing, self.saved = thing, None
 
+    def renewed(self) -> Memento:
+        twin = copy.copy(self)
+        twin.saved = None
+        return twin
+
     def contents(self) -> Any:
         raise NotImplementedError
 
@@ -281,35 +303,3 @@ class Memory(Large):
             raise ValueError("it has been resized")
         if (old := self.recall(1, target)) is not target:
             target[:] = old
-
-
-class Bulk(Large):
-    """A container of too many objects to note one by one. Only a fork can hold it."""
-
-    size = sys.maxsize
-
-    def __init__(self, thing: Any, variables: Iterable[Any]) -> None:
-        super().__init__(thing)
-        items = thing.values() if isinstance(thing, dict) else thing
-        known = {id(value): value for value in variables if type(value) not in SCALARS}
-        self._members = [known[key] for key in set(known).intersection(map(id, items))]
-        named = (type, types.FunctionType, types.ModuleType)
-        shared = [*self._members, *(v for v in known.values() if isinstance(v, named))]
-        self._shared = {id(value): value for value in shared}
-
-    def contents(self) -> Any:
-        file = io.BytesIO()
-        pickler: Any = type("Pickler", (pickle.Pickler,), {"persistent_id": self._identify})(file)
-        pickler.dump(dict(self.thing) if isinstance(self.thing, dict) else list(self.thing))
-        return file.getbuffer()
-
-    def _identify(self, thing: Any) -> int | None:
-        return id(thing) if id(thing) in self._shared else None
-
-    def put_back(self) -> None:
-        methods = {"persistent_load": self._shared.__getitem__}
-        unpickler = type("Unpickler", (pickle.Unpickler,), methods)(io.BytesIO(self.recall(1)))
-        refill(self.thing, unpickler.load())
-
-    def parts(self) -> Iterable[Any]:
-        return self._members

@@ -5,7 +5,10 @@ What differs between those two is the fix's doing. What differs from the second 
 
 from __future__ import annotations
 
+import gc
 import io
+import itertools
+import logging
 import sys
 import types
 from collections.abc import Iterable
@@ -13,16 +16,20 @@ from typing import Any
 
 from .. import held, host
 from ..belongings import is_instance, is_own_module, variables
-from .capture import Capture
+from .capture import Capture, uncopyable
 from .frozen import Gone
+from .mementos import CONTAINERS
 
 _UNSET = object()
+_MOST_LOOKED_AT = 100
+_SHARED = (type, types.ModuleType, types.FunctionType, logging.Logger)
+"""What these hold is not freed with the variable that leads to them."""
 _METHODS = (staticmethod, classmethod, types.MethodType, property)
 _REACH_ANYTHING = {"globals", "locals", "vars", "eval", "exec", "get_ipython"}
 
 
 class _Released:
-    """Stands for a value that must be free to go: holding it would keep a lock, or a GPU full."""
+    """Stands for a value that must be free to go, and with it a lock, a file or a GPU's memory."""
 
     def __init__(self, value: Any) -> None:
         self.identity, self.kind = id(value), type(value)
@@ -38,7 +45,28 @@ def _hold(value: Any, words: set[str]) -> Any:
         release = sys.modules["torch"].cuda.is_initialized()
     else:
         release = hasattr(kind, "commit") or hasattr(kind, "__cuda_array_interface__")
+        release = release or _writes_a_file(value)
     return _Released(value) if release else value
+
+
+def _writes_a_file(value: Any) -> bool:
+    """As a CSV writer or a ZIP file does. Freed late, it would write over the file's successor."""
+    found = [value]
+    for thing in itertools.islice(found, _MOST_LOOKED_AT):
+        if type(thing) is io.FileIO:
+            if not thing.closed and thing.writable() and thing.seekable() and thing.fileno() > 2:
+                return True
+        elif _is_worth_a_look(thing):
+            found += filter(gc.is_tracked, gc.get_referents(thing))
+    return False
+
+
+def _is_worth_a_look(thing: Any) -> bool:
+    kind = type(thing)
+    if issubclass(kind, _SHARED) or thing is host.namespace():
+        return False
+    bases: list[Any] = [base for base in (*CONTAINERS, tuple) if issubclass(kind, base)]
+    return not bases or bases[0].__len__(thing) < _MOST_LOOKED_AT
 
 
 def _is(old: Any, value: Any) -> bool:
@@ -114,12 +142,14 @@ class _Snapshot:
         names = {name: _hold(value, self._words) for name, value in variables().items()}
         return {**names, **_shared_state(self._words)}
 
-    def _capture(self, bindings: dict[str, Any], names: set[str]) -> Capture:
+    def _capture(
+        self, bindings: dict[str, Any], names: set[str], earlier: Capture | None = None
+    ) -> Capture:
         roots = {name: bindings[name] for name in sorted(names) if name in bindings}
         kept = {name: value for name, value in roots.items() if type(value) is not _Released}
-        capture = Capture(kept, self._seconds)
+        capture = Capture(kept, self._seconds, earlier)
         for name in roots.keys() - kept.keys():
-            capture.gaps[name] = f"a {roots[name].kind.__name__}, which cannot be copied"
+            capture.gaps[name] = uncopyable(roots[name].kind)
         return capture
 
     def seal(self) -> dict[str, str]:
@@ -128,7 +158,7 @@ class _Snapshot:
         gaps = {name: gap for name, gap in self.before.gaps.items() if name not in self.rebound}
         for name in self.rebound:
             if type(old := self.old.get(name)) is _Released:
-                gaps[name] = f"a {old.kind.__name__}, which cannot be copied"
+                gaps[name] = uncopyable(old.kind)
         return gaps
 
     def _after(self) -> Capture:
@@ -143,7 +173,7 @@ class _Snapshot:
             watched = self.rebound | self._used
             # An old value may have been changed in place, and then replaced, under another name.
             former = {f"{n} before": self.old[n] for n in self._used & self.rebound}
-            self.after = self._capture({**new, **former}, watched | set(former))
+            self.after = self._capture({**new, **former}, watched | set(former), self.before)
             # Let go of the rest, so that the user can still free it.
             self.old = {name: value for name, value in self.old.items() if name in watched}
             self.new = {name: value for name, value in new.items() if name in watched}
@@ -152,9 +182,11 @@ class _Snapshot:
     def restore(self, written: list[str], mentioned: list[str]) -> dict[str, Any] | None:
         """`written` and `mentioned` are names in the cells that the user has run since."""
         try:
-            return self._restore(set(written), set(mentioned))
-        except Gone:
-            return None
+            try:
+                changes = self._changes()
+            except Gone:  # From here on it is an error, since some may have been put back.
+                return None
+            return self._restore(*changes, set(written), set(mentioned))
         finally:
             held.release("snapshot")
 
@@ -169,9 +201,10 @@ class _Snapshot:
         }
         return changed, theirs
 
-    def _restore(self, written: set[str], mentioned: set[str]) -> dict[str, Any]:
+    def _restore(
+        self, changed: set[Any], theirs: set[Any], written: set[str], mentioned: set[str]
+    ) -> dict[str, Any]:
         after, before, names = self._after(), self.before, host.namespace()
-        changed, theirs = self._changes()
         affected = self.rebound | {name for name, keys in before.reach.items() if keys & changed}
         kept = written | (set(after.gaps) & mentioned & self.rebound)
         kept |= {name for name, keys in after.reach.items() if keys & theirs}
@@ -193,7 +226,7 @@ class _Snapshot:
                 names[name] = self.old[name]
             else:
                 del names[name]
-        same = {identity for _, identity in undone}
+        same = {id(before.mementos[key].thing) for key in undone}
         restored |= {name for name, value in variables().items() if id(value) in same}
         if not mentioned and not kept & affected:
             self._restore_error()

@@ -1,0 +1,116 @@
+"""The memento of a container with too many objects in it to note one by one."""
+
+from __future__ import annotations
+
+import array
+import functools
+import io
+import pickle
+import sys
+import types
+from collections.abc import Iterable
+from typing import Any
+
+from ..belongings import is_users
+from .mementos import SCALARS, Items, Large
+
+_DEFINITIONS = (type, types.FunctionType, types.ModuleType)
+
+
+class Bulk(Large):
+    """It holds the items themselves, and a fork holds what was in them.
+
+    Items are put back in place, so that a second list of the same records still shares them.
+    """
+
+    size = sys.maxsize
+
+    def __init__(self, outline: Items, variables: Iterable[Any]) -> None:
+        super().__init__(outline.thing)
+        self._outline = outline
+        self._items: list[Any] = self._outline.saved
+        self._identity = hash(tuple(map(id, self._items)))
+        known = {id(value): value for value in variables if type(value) not in SCALARS}
+        self._members = [known[key] for key in set(known).intersection(map(id, self._items))]
+        definitions = [value for value in known.values() if issubclass(type(value), _DEFINITIONS)]
+        self._named = {id(value): value for value in (*self._members, *definitions)}
+        """These have mementos of their own, and are never copied."""
+
+    @property
+    def key(self) -> tuple[Any, ...]:
+        return (*super().key, self._identity)
+
+    def contents(self) -> Any:
+        order = array.array("Q", map(id, self._outline.now()))
+        return self._pickled((order, [self._state(item) for item in self._items]), self._lasting())
+
+    def put_back(self) -> None:
+        lasting = self._lasting()
+        unpickler = type("Unpickler", (pickle.Unpickler,), {"persistent_load": lasting.__getitem__})
+        _, states = unpickler(io.BytesIO(self.recall(1))).load()
+        seen: dict[tuple[int, int], bool] = {}
+
+        def alike(now: Any, old: Any) -> bool:
+            kind, pair = type(now), (id(now), id(old))
+            if now is old or kind is not type(old):
+                return now is old
+            if kind in SCALARS:
+                return bool(now == old)
+            if pair not in seen:
+                seen[pair] = True  # It may hold itself.
+                if kind in (list, tuple, dict):
+                    one, other = ([*c, *c.values()] if kind is dict else c for c in (now, old))
+                    seen[pair] = len(one) == len(other) and all(map(alike, one, other))
+                else:
+                    seen[pair] = self._pickled(now, lasting) == self._pickled(old, lasting)
+            return seen[pair]
+
+        present = [self._state(item) for item in self._items]
+        changed = [n for n, same in enumerate(map(alike, present, states)) if not same]
+        for index in changed:
+            if (inside := _inside(self._items[index])) is None:
+                self._items[index] = states[index]
+            else:
+                inside.clear()
+                (inside.extend if type(inside) is list else inside.update)(states[index])
+        self._outline.put_back()
+
+    def parts(self) -> Iterable[Any]:
+        return self._members
+
+    def _state(self, item: Any) -> Any:
+        inside = None if id(item) in self._named else _inside(item)
+        return item if inside is None else inside.copy()
+
+    def _lasting(self) -> dict[int, Any]:
+        """What a copy refers to instead of copying it."""
+        items = {id(item): item for item in self._items if _inside(item) is not None}
+        return {**items, **self._named}
+
+    def _pickled(self, thing: Any, lasting: dict[int, Any]) -> memoryview:
+        file = io.BytesIO()
+        _Pickler(file, lasting).dump(thing)
+        return file.getbuffer()
+
+
+class _Pickler(pickle.Pickler):
+    def __init__(self, file: io.BytesIO, lasting: dict[int, Any]) -> None:
+        super().__init__(file)
+        self._lasting = lasting
+
+    def persistent_id(self, thing: Any) -> int | None:
+        return id(thing) if id(thing) in self._lasting else None
+
+
+def _inside(item: Any) -> Any:
+    """The plain container that is all of an item's state, if there is one."""
+    kind: type = type(item)
+    if kind in (list, dict, set):
+        return item
+    return vars(item) if _is_plain_class(kind) else None
+
+
+@functools.cache
+def _is_plain_class(kind: type) -> bool:
+    bases = kind.__mro__[:-1]
+    return bool(bases) and all(is_users(b) and "__slots__" not in vars(b) for b in bases)
