@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 
 from ..errors import ConsentRefused
 from ..events import ConsentKind
+from .definitions import Definitions
 from .interface import Author
 
 Allow = Callable[[ConsentKind, str, str], Awaitable[bool]]
@@ -32,9 +33,10 @@ _REACHES_OUT = re.compile(
 
 
 class Consent:
-    def __init__(self, allow: Allow, language: str) -> None:
+    def __init__(self, allow: Allow, language: str, definitions: Definitions) -> None:
         self._allow = allow
         self._language = language
+        self._definitions = definitions
         self._agreed: bool | None = None
         self._answers: dict[str, bool] = {}
         self._turn = asyncio.Lock()
@@ -50,7 +52,7 @@ class Consent:
     async def permits(self, source: str, author: Author) -> bool:
         if author == "model":
             text = "A model wrote this code, and there is no jail to hold it. Run it?"
-        elif _REACHES_OUT.search(source) or self._language == "bash":
+        elif self._reaches_out(source):
             text = (
                 "This code may reach a shell, a database or a file, and there is no jail. Run it?"
             )
@@ -63,3 +65,7 @@ class Consent:
             if source not in self._answers:
                 self._answers[source] = await self._allow("code", text, source)
             return self._answers[source]
+
+    def _reaches_out(self, source: str) -> bool:
+        texts = self._definitions.reached_from(source)
+        return self._language == "bash" or any(map(_REACHES_OUT.search, texts))

@@ -17,6 +17,7 @@ from ..failure import Failure
 from ..settings import Settings
 from . import plan
 from .consent import Allow, Consent
+from .definitions import Definitions
 from .interface import Author
 from .process import NoJail, ProcessShadow
 from .template import Template
@@ -38,7 +39,9 @@ class Jailer:
         self.protection: Level | None = None
         """None until a level has passed its self-check."""
         self._failure, self._settings = failure, settings
-        self._consent = Consent(allow, failure.language)
+        code = [run.source for run in failure.history]
+        code += [cell.source for cell in failure.cells if cell.kind == "code"]
+        self._consent = Consent(allow, failure.language, Definitions(code))
         self._sources = plan.sources(failure)
         self._hidden: dict[Template, list[str]] = {}
         self._choosing = asyncio.Lock()

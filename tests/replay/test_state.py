@@ -1,6 +1,7 @@
 """A replay shadow holds what the live kernel holds, or says that it does not."""
 
 import os
+import socket
 import sys
 from pathlib import Path
 
@@ -16,6 +17,23 @@ NUMPY, PANDAS = "import numpy as np\n", "import pandas as pd\n"
 # A setup, and code that must show the same in the shadow as it then does in the live kernel.
 COPIED = {
     "aliases": ("a = [1]; b = {'k': a}; a.append(b)", "a.append(2); b['k'] is a, len(b['k'])"),
+    "plain data": (
+        "records = [{'n': n, 'tags': [str(n)]} for n in range(5000)]; last = records[-1]\n"
+        "held = {'all': records, 'tags': records[0]['tags'], 'by': len}; same = records\n"
+        "counts = dict.fromkeys(range(10_000), ()); counts[0] = counts",
+        "last['n'] = held['tags'][0] = None\n"
+        "records[0], records[-1], held['all'] is records is same, counts[0] is counts",
+    ),
+    "data that is nearly plain": (
+        NUMPY + "nearly = [[n] for n in range(10_000)] + [[np.arange(2), bytearray(1)]]",
+        "nearly[-1]",
+    ),
+    "a hook that changes its object": (
+        "class Job:\n    def __getstate__(self):\n        del self.__dict__['cache']\n"
+        "        return self.__dict__\n    def __setstate__(self, state):\n"
+        "        vars(self).update(state, cache={})\njob = Job(); job.cache = {}; job.n = 1",
+        "job.cache, job.n",
+    ),
     "globals of functions": ("n = 1\ndef get(): return n", "n = 2; get()"),
     "shared closures": (
         "def pair():\n    c = 0\n    def up():\n        nonlocal c; c += 1\n"
@@ -221,6 +239,32 @@ async def test_with_the_network_open_nothing_with_remote_effects_is_rerun(replay
     assert (result.text, shadows.info.unreproduced) == ("[(1, 1)]\n", ())
     result, shadows = await replay(*cells, then=query, network=True)
     assert (result.text, shadows.info.unreproduced) == ("[(1, 0)]\n", ("db",))
+
+
+async def test_with_the_network_open_no_function_makes_them_either(replay):
+    cells = (
+        "import operator, socket\ndef call(at): socket.create_connection(at).close(); return [1]",
+        "rows = (n for n in call({}))",
+        "from _socket import socket as make; line = make()",
+        "sent = operator.methodcaller('connect', {})(line)",
+        "rows.nope, line",
+    )
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        _, shadows = await replay(
+            *(cell.format(server.getsockname()) for cell in cells), then="1", network=True
+        )
+        server.setblocking(False)
+        for _ in ("rows", "line"):
+            server.accept()[0].close()
+        with pytest.raises(BlockingIOError):
+            server.accept()
+    assert shadows.info.unreproduced == ("line", "rows")
+
+
+async def test_plain_data_that_a_rerun_changed_is_loaded_again(replay):
+    cells = ("left = list(range(10_000))", "rows = (n for n in [left.pop()])", "rows.nope")
+    result, _ = await replay(*cells, then="len(left), next(rows)")
+    assert result.text == "(9999, 9999)\n"
 
 
 async def test_tables_inside_duckdb_are_made_again(replay):

@@ -197,6 +197,11 @@ LEAKS = {
         lambda world, said: (world.outside / "keep").stat().st_mode != world.mode,
         [*_MOUNTS, skipping("jail.seccomp", "metadata", "{}"), _HOOK],
     ),
+    "new-database": Leak(
+        "sqlite3.connect(at['outside'] + '/memory.db').execute('create table t (a)')",
+        lambda world, said: (world.outside / "memory.db").exists(),
+        FILES,
+    ),
     "shell": Leak("!echo x > {at['keep']}", _KEEP, FILES, _JAILS),
     "native-code": Leak("ctypes.CDLL(None).unlink(at['keep'].encode())", _KEEP, FILES, _JAILS),
     "named-pipe": Leak(

@@ -5,6 +5,7 @@ import pytest
 from notebook_agent.errors import ConsentRefused, ShadowUnavailable
 from notebook_agent.kernel.jail import copied, sandbox
 from notebook_agent.shadow.consent import Consent
+from notebook_agent.shadow.definitions import Definitions
 from tests.shadow.rounds import fail, offered, open_round, remove_guards
 
 NO_NAMESPACES = ("jail.namespaces", '"unshare", flags', '"unshare", -1 | flags')
@@ -79,6 +80,9 @@ async def test_with_no_jail_a_models_code_is_asked_about_each_time(shared_kernel
         ("frame.to_sql('t', store)", True),
         ("conn.rollback()", True),
         ("frame.write_parquet(path)", True),
+        ("tidy()", True),
+        ("shop.wipe()", True),
+        ("double(2)", False),
         ("%%time\ntotal = frame.price.sum()", False),
         ("ok = a != b", False),
     ],
@@ -87,7 +91,11 @@ async def test_with_no_jail_code_that_reaches_out_is_asked_about(source, asks):
     async def refuse(*_):
         return False
 
-    assert await Consent(refuse, "python").permits(source, "user") is not asks
+    earlier = [
+        "class Shop:\n    def wipe(self):\n        os.system('true')",
+        "def tidy():\n    Shop()\n\ndouble = lambda n: 2 * n",
+    ]
+    assert await Consent(refuse, "python", Definitions(earlier)).permits(source, "user") is not asks
 
 
 async def test_a_large_file_is_linked_into_the_copy_and_cannot_be_written(shared_kernel, tmp_path):

@@ -6,6 +6,7 @@ import errno
 import os
 import sys
 from typing import Any
+from urllib.parse import parse_qs, unquote, urlsplit
 
 from .view import path_of, within
 
@@ -51,14 +52,13 @@ def install(writable: list[str], hidden: list[str], readable: list[str], network
         if event in _CHANGES_FILE:
             check(arguments[0])
         if event in _CHANGES_NAME:
-            for path, folder in _CHANGES_NAME[event]:
+            for name, folder in _CHANGES_NAME[event]:
                 if event == "os.mkdir" and os.path.isdir(arguments[0]):
                     return  # It fails by itself, in the way that `exist_ok` expects.
-                check(arguments[path], None if folder is None else arguments[folder], follow=False)
+                check(arguments[name], None if folder is None else arguments[folder], follow=False)
         elif event == "sqlite3.connect":
-            name = os.fsdecode(arguments[0])
-            if name not in ("", ":memory:") and "mode=ro" not in name and "memory" not in name:
-                check(name[5:].partition("?")[0] if name.startswith("file:") else name)
+            if path := _database_to_write(os.fsdecode(arguments[0])):
+                check(path)
         elif event in ("os.kill", "os.killpg") and arguments[1]:
             if not _is_ours(arguments[0], session):
                 raise PermissionError(errno.EPERM, os.strerror(errno.EPERM))
@@ -69,6 +69,16 @@ def install(writable: list[str], hidden: list[str], readable: list[str], network
             raise OSError(errno.ENETUNREACH, os.strerror(errno.ENETUNREACH))
 
     sys.addaudithook(hear)
+
+
+def _database_to_write(name: str) -> str:
+    """The file that SQLite may write when given this name or URI. Empty if there is none."""
+    if name.startswith("file:"):
+        uri = urlsplit(name)
+        if parse_qs(uri.query).get("mode", [""])[-1] in ("ro", "memory"):
+            return ""
+        name = unquote(uri.path)
+    return "" if name == ":memory:" else name
 
 
 def _real(path: Any, folder: int | None, follow: bool) -> str:

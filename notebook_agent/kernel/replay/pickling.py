@@ -18,7 +18,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from .. import host
-from ..belongings import is_instance, root_package
+from ..belongings import is_instance, is_users, root_package
 from . import connections, remake
 
 _FUNCTION = (*functools.WRAPPER_ASSIGNMENTS, "__defaults__", "__kwdefaults__", "__dict__")
@@ -57,7 +57,7 @@ class Reducer:
         self._words = words
 
     def reducer_override(self, thing: Any) -> Any:
-        kind = type(thing)
+        kind: Any = type(thing)
         if issubclass(kind, type):
             return super().reducer_override(thing)  # type: ignore[misc]
         if kind is types.FunctionType:
@@ -137,14 +137,31 @@ def _with_attributes(make: Any, arguments: tuple[Any, ...], attributes: dict[str
     return make, arguments, attributes, None, None, remake.set_attributes
 
 
-def _reducer(kind: type) -> Any:
+@functools.cache
+def _reducer(kind: Any) -> Any:
     if kind in _BY_TYPE:
         return _BY_TYPE[kind]
     if kind in _LOCKS:
         return _lock
     if issubclass(kind, BaseException):
         return _exception
+    hooks = (getattr(kind, name, None) for name in ("__getstate__", "__reduce__", "__reduce_ex__"))
+    if any(type(hook) is types.FunctionType and is_users(hook) for hook in hooks):
+        return _by_own_hook
     return _by_library
+
+
+def _by_own_hook(thing: Any) -> Any:
+    """A hook often drops an attribute from `self.__dict__` itself, so it is given a copy."""
+    reduced = _by_library(thing)
+    if reduced is not NotImplemented or not type(thing).__dictoffset__:
+        return reduced
+    attributes = vars(thing)
+    object.__setattr__(thing, "__dict__", dict(attributes))
+    try:
+        return thing.__reduce_ex__(5)
+    finally:
+        object.__setattr__(thing, "__dict__", attributes)
 
 
 def _cell(cell: Any) -> Any:
@@ -206,6 +223,8 @@ def _by_library(thing: Any) -> Any:
     if package == "numpy" and is_instance(thing, "numpy", "memmap"):
         numpy = sys.modules["numpy"]
         return numpy.ndarray.view, (numpy.asarray(thing), numpy.memmap)
+    if package == "requests" and getattr(thing, "_content_consumed", True) is False:
+        raise TypeError("Copying a streamed response would use it up.")
     if is_instance(thing, "subprocess", "Popen") or isinstance(thing, threading.Thread):
         raise TypeError("A copy would stand for something that it does not own.")
     return NotImplemented

@@ -17,7 +17,7 @@ from .. import host
 from ..belongings import variables
 from ..jail.view import View
 from ..running import cells
-from . import options, pickling, remake
+from . import options, pickling, plain, remake
 
 _loaded: dict[str, dict[str, Any]] = {}
 """Values, by the kind and the name of their entry."""
@@ -60,7 +60,7 @@ def load(folder: str, path: list[str], modules: list[str]) -> list[str] | None:
     _loaded.clear()
     gc.disable()
     try:
-        with warnings.catch_warnings(record=True):
+        with warnings.catch_warnings(record=True), plain.at_hand(folder):
             remake.empty_modules([name for name in index["own"] if name not in sys.modules])
             _import(modules)
             return _load_entries(folder, index)

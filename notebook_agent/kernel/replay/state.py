@@ -11,6 +11,7 @@ import gc
 import importlib.util
 import json
 import linecache
+import marshal
 import os
 import pickle
 import re
@@ -24,7 +25,7 @@ from typing import Any
 
 from .. import host
 from ..belongings import is_instance, is_own_module, origin, variables
-from . import options, pickling, remake
+from . import options, pickling, plain, remake
 
 _MOST_BYTES = 8 * 2**30
 _MOST_SECONDS = 30.0
@@ -87,6 +88,7 @@ def save(folder: str, cloudpickle: str, words: list[str], skip: list[list[str]])
         library.register_pickle_by_value(module)
     try:
         with _Writer(folder, library, set(words)) as writer:
+            writer.add_plain(plain.find(variables().values()))
             if by_value and not writer.add_modules(by_value):
                 skip = [*skip, ["modules", ""]]
             else:
@@ -198,6 +200,7 @@ class _Writer:
                 os.remove(os.path.join(folder, name))
         self._objects = open(os.path.join(folder, "objects"), "wb")  # noqa: SIM115
         self._buffers = open(os.path.join(folder, "buffers"), "wb")  # noqa: SIM115
+        self._plain = os.path.join(folder, "plain")
         self._entries: list[list[str]] = []
         self._extents: list[tuple[int, int]] = []
         self._pending: list[memoryview] = []
@@ -219,6 +222,21 @@ class _Writer:
 
     def index(self) -> dict[str, Any]:
         return {"entries": self._entries, "extents": self._extents}
+
+    def add_plain(self, values: list[Any]) -> None:
+        """These go to a file of their own. Later entries refer to them through the memo."""
+        data = marshal.dumps(values)
+        if len(data) > self._pickler.room:
+            values, data = [], marshal.dumps([])
+        self._pickler.room -= len(data)
+        with open(self._plain, "wb") as file:
+            file.write(data)
+        stand_ins = [plain.StandIn(index) for index in range(len(values))]
+        self.add("plain", "", lambda: stand_ins)
+        memo = self._pickler.memo.copy()
+        for stand_in, value in zip(stand_ins, values):
+            memo[id(value)] = (memo.pop(id(stand_in))[0], value)
+        self._pickler.memo = memo
 
     def add_modules(self, modules: dict[str, Any]) -> bool:
         contents = {name: dict(vars(module)) for name, module in modules.items()}

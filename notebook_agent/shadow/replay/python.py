@@ -108,6 +108,8 @@ class PythonMaker:
             self._kernel, _COPY_SECONDS, "replay.state.save", arguments
         )
         self._plan = None
+        if self._machine.forks:
+            await self._machine.origin.call("replay.plain.read", folder=self._machine.folder)
 
     async def _load(self, shadow: ProcessShadow) -> bool:
         machine = self._machine

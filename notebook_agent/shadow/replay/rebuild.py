@@ -12,6 +12,7 @@ from ...analysis.dataflow import Flow, Reader, failing_statement, first_line, tr
 from ...analysis.effects import chance_in, effects_of
 from ...analysis.magics import LINE_END
 from ...failure import Execution
+from ..definitions import Definitions
 
 SETUP = re.compile(
     r"tqdm\w*\.pandas\(|nest_asyncio\.apply\(|^@[\w.]*register_\w+_accessor|^%config\s"
@@ -69,6 +70,7 @@ class Rebuilder:
     def __init__(self, history: Sequence[Execution], copied: Collection[str], network: bool):
         self.reader = Reader()
         self._copied, self._network = copied, network
+        self._definitions = Definitions(run.source for run in history)
         self._statements: list[Statement] = []
         for run in history:
             for source, nodes, raised in _split(run):
@@ -84,7 +86,7 @@ class Rebuilder:
 
     def setups(self) -> Recipe | None:
         chosen = {s for s in self._statements if SETUP.search(s.source) and not s.raised}
-        return self._allowed(self._slice(set(), set(), chosen), True)
+        return self._allowed(self._slice(set(), set(), chosen, only_bindings=self._network), True)
 
     def recipes(self, name: str) -> Iterator[Recipe]:
         """Ways to make a variable, the most faithful first.
@@ -99,7 +101,8 @@ class Rebuilder:
             made = {n for s in whole if s.flow.reads & used for n in s.flow.writes}
             more = {n for n in made - used if n not in self._copied or self._rebound[n] > 1}
         least = self._slice({name}, set(), set(), only_bindings=True)
-        for statements in (whole, least):
+        # A reader may be `upload(connection)`, and no text shows what a library does with it.
+        for statements in (least,) if self._network else (whole, least):
             if any(name in statement.flow.writes for statement in statements):
                 exact = statements == whole and not any(s.by_chance for s in statements)
                 if recipe := self._allowed(statements, exact):
@@ -114,24 +117,24 @@ class Rebuilder:
     def together(self, recipes: Iterable[Recipe]) -> list[Statement]:
         """One recipe's statements may overwrite another's inputs, which then need making too."""
         chosen = {statement for recipe in recipes for statement in recipe.statements}
-        whole = self._slice(set(), set(), chosen)
+        whole = self._slice(set(), set(), chosen, only_bindings=self._network)
         return _in_order(whole if self._allowed(whole, True) else chosen)
 
     def _allowed(self, statements: set[Statement], exact: bool) -> Recipe | None:
+        return Recipe(frozenset(statements), exact) if all(map(self._may_run, statements)) else None
+
+    def _may_run(self, statement: Statement) -> bool:
+        if statement.raised == "KeyboardInterrupt":
+            return False
+        if statement.instant:
+            return True
+        if _DEVICE.search(statement.source) or _ASKS.search(statement.source):
+            return False
         never = {"install"}
         if self._network:  # These would be real.
             never |= {"database", "network", "shell"}
-        for statement in statements:
-            if statement.raised == "KeyboardInterrupt" or (
-                not statement.instant
-                and (
-                    _DEVICE.search(statement.source)
-                    or _ASKS.search(statement.source)
-                    or any(effect.kind in never for effect in effects_of(statement.source))
-                )
-            ):
-                return None
-        return Recipe(frozenset(statements), exact)
+        texts = self._definitions.reached_from(statement.source)
+        return not any(effect.kind in never for text in texts for effect in effects_of(text))
 
     def _slice(
         self, names: set[str], used: set[str], chosen: set[Statement], only_bindings: bool = False
