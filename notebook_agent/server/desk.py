@@ -47,14 +47,14 @@ class Desk:
     @staticmethod
     def warm_up() -> None:
         """Loading that would otherwise delay the server's start or the first click."""
-        for module in ("fix", "configuration"):
+        for module in ("fix", "configuration", "classroom", "redaction"):
             import_module(f"notebook_agent.{module}")
         from ..live import bundle
         from ..repairs.drift import table
         from ..repairs.plugin import installed
 
         installed()
-        table.load()
+        table.load().for_error("")  # It compiles a pattern for each rule.
         bundle.whole(MAGIC_NUMBER)
 
     @cached_property
