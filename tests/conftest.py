@@ -32,6 +32,13 @@ async def shared_kernel(tmp_path_factory):
         yield kernel
 
 
+async def empty(kernel, folder):
+    """A reset collects garbage, which is ten times quicker once the libraries are frozen."""
+    move = f"__import__('os').chdir({str(folder)!r})"
+    await kernel.execute(f"%reset -f\n{move}; __import__('gc').freeze()")
+    kernel.history.restarted()
+
+
 def make_cells(sources):
     """Cells `c1`, `c2`, ... from sources. One that starts with `md:` is markdown."""
     cells = []
@@ -56,8 +63,7 @@ async def play(shared_kernel, tmp_path):
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
         if kernel is shared_kernel:
-            await kernel.execute(f"%reset -f\n__import__('os').chdir({str(tmp_path)!r})")
-            kernel.history.restarted()
+            await empty(kernel, tmp_path)
         notebook = Notebook(make_cells(sources), kernel, tmp_path)
         order = run or [cell.number for cell in notebook.cells if cell.kind == "code"]
         for number in order:

@@ -14,7 +14,7 @@ from notebook_agent.kernel.jail import landlock
 from notebook_agent.live import bundle
 from notebook_agent.settings import Settings
 from notebook_agent.shadow import open_shadows
-from tests.conftest import make_cells
+from tests.conftest import empty, make_cells
 
 KINDS = ("fork", "replay")
 LEVELS = ("namespaces", "landlock", "guard")
@@ -33,8 +33,7 @@ def offered(level):
 
 async def fail(kernel, folder, *sources):
     """Run cells in an emptied kernel. The last must raise."""
-    await kernel.execute(f"%reset -f\n__import__('os').chdir({str(folder)!r})")
-    kernel.history.restarted()
+    await empty(kernel, folder)
     notebook = Notebook(make_cells(sources), kernel, folder)
     for cell in notebook.cells[:-1]:
         result = await notebook.run(cell.id)
