@@ -11,6 +11,8 @@ from typing import Any
 from . import host
 
 _UNSET = object()
+_STANDARD_LIBRARY = os.path.dirname(os.__file__)
+_PACKAGES = "-packages" + os.sep
 _SHELLS_OWN = re.compile(r"_+|_i+|_i?\d+|_exit_code|__\w+__")
 
 
@@ -53,7 +55,7 @@ def is_users(definition: Any) -> bool:
 def is_own_module(module: Any) -> bool:
     """Plain Python from outside the environment: the user's own code."""
     file = vars(module).get("__file__") if type(module) is types.ModuleType else None
-    if not isinstance(file, str) or not file.endswith(".py") or not os.path.isabs(file):
+    if not isinstance(file, str) or _PACKAGES in file or file.startswith(_STANDARD_LIBRARY):
         return False
-    installed = file.startswith(os.path.dirname(os.__file__)) or "-packages" + os.sep in file
-    return not installed and not module.__name__.startswith(("__", __name__.partition(".")[0]))
+    ours = module.__name__.startswith(("__", __name__.partition(".")[0]))
+    return file.endswith(".py") and os.path.isabs(file) and not ours

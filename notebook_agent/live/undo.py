@@ -111,7 +111,7 @@ class Snapshot:
         try:
             arguments = {"token": self._token, "words": sorted(words), "lifetime": seconds}
             await probe.call_within(self._kernel, _TAKE_SECONDS, "undo.snapshot.take", arguments)
-        except KernelUnavailable:
+        except (KernelUnavailable, asyncio.CancelledError):
             await self._release()  # It will still be taken, and would hold every variable for good.
             raise
         except ProbeFailed:

@@ -27,7 +27,8 @@ _REACHES_OUT = re.compile(
     r"|paramiko|smtplib|ftplib|ctypes|sqlite3|duckdb|sqlalchemy|psycopg\d?|pymysql|pyodbc|pymongo"
     r"|redis|conn?|connect\w*|engine|db|cur|cursor|client|session|close"
     r"|commit|execute\w*|to_sql|read_sql\w*|\w+_database\w*|db[A-Z]\w+)\b"
-    r"|\.sql\(|\w://|\.(write|sink)_\w+\(|\.to_(parquet|feather|hdf|orc)\(",
+    r"|\.sql\(|\w://|\.(write|sink)_\w+\(|\.to_(parquet|feather|hdf|orc|netcdf|file)\("
+    r"|\b(save(_\w+)?|imwrite|SharedMemory)\(|\b(h5py|netCDF4)\.",
     re.MULTILINE,
 )
 

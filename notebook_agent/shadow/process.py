@@ -33,6 +33,8 @@ _DEADLOCK_AFTER = 1.5
 _START_SECONDS = 60
 _GRACE = 1.0
 _LEAST_PROBE_SECONDS = 30.0
+_ARGUMENTS_THAT_ARE_RUN = ("code", "expressions", "loops", "receiver")
+"""A probe evaluates these, and they hold pieces of the notebook's cells."""
 _CACHES = re.compile(r"/\.(cache|ipython|keras|nv|config/matplotlib|matplotlib)/")
 
 
@@ -105,6 +107,9 @@ class ProcessShadow:
         return await self._result(request, self._seconds(code, None), self._forked)
 
     async def call(self, probe: str, /, **arguments: Any) -> Any:
+        for code in _code_in([arguments.get(name) for name in _ARGUMENTS_THAT_ARE_RUN]):
+            if not await self._permit(code, "repairs"):
+                raise ProbeFailed(f"{probe} could not finish. {endings.REFUSED.why}")
         cap = max(_LEAST_PROBE_SECONDS, self._seconds("", None))
         return await self.call_within(cap, probe, arguments)
 
@@ -227,6 +232,12 @@ class ProcessShadow:
                 return True
             await asyncio.wait([reply], timeout=min(left, 0.1))
         return False
+
+
+def _code_in(value: Any) -> list[str]:
+    if isinstance(value, list | tuple):
+        return [code for item in value for code in _code_in(item)]
+    return [value] if isinstance(value, str) else []
 
 
 def _error(data: Any) -> Error | None:

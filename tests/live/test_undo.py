@@ -88,6 +88,11 @@ CHANGES = {
         "x[0].items.clear()",
         "[a.items == [b] for a, b in zip(x, x[1:3])]",
     ),
+    "many objects that share a setting": (
+        "unit = {'k': 1}; x = [{'n': n, 'unit': unit} for n in range(11_000)]",
+        "x[0]['n'] = 5",
+        "[x[0], x[0]['unit'] is unit]",
+    ),
     "many arrays": (NUMPY + "x = list(np.ones((11_000, 1)))", "x[5] += 1", "float(sum(x)[0])"),
     "a mapping that hides its values": (
         "class Firsts(dict):\n    def values(self): return [v[0] for v in super().values()]\n"
@@ -225,14 +230,28 @@ async def test_a_writer_that_the_fix_replaces_does_not_write_later(applied, tmp_
     assert (tmp_path / "out.csv").read_text() == "mended"
 
 
+async def test_a_cell_that_is_run_again_finds_its_database_and_its_port_free(applied):
+    setup = "import gc, socket, sqlite3; port = 0\n"
+    code = (
+        "db = rows = server = None; gc.collect()\n"
+        "db = sqlite3.connect('a.db', timeout=0); rows = db.execute('begin exclusive')\n"
+        "server = [socket.create_server(('127.0.0.1', port))]; port = server[0].getsockname()[1]"
+    )
+    _, _, limits = await applied(setup + code, code)
+    assert any("`rows`" in limit for limit in limits)
+
+
 async def test_a_snapshot_that_a_busy_kernel_takes_late_is_not_kept(play, monkeypatch):
     notebook, failure = await play("import os, time", "1 / 0")
     kernel = notebook.kernel
-    monkeypatch.setattr("notebook_agent.live.undo._TAKE_SECONDS", 0.05)
-    kernel._client.execute("time.sleep(0.3)")
-    with pytest.raises(KernelUnavailable, match="busy"):
-        await take_snapshot(kernel, failure, Patch(runs=(Run("c2", "x = 1"),)))
-    assert await value(kernel, "[n for n in vars(get_ipython()) if 'notebook_agent' in n]") == []
+    kept = "[n for n in vars(get_ipython()) if 'notebook_agent' in n]"
+    for seconds, patience, error in ((0.05, None, KernelUnavailable), (60, 0.05, TimeoutError)):
+        monkeypatch.setattr("notebook_agent.live.undo._TAKE_SECONDS", seconds)
+        kernel._client.execute("time.sleep(0.3)")
+        with pytest.raises(error):
+            taking = take_snapshot(kernel, failure, Patch(runs=(Run("c2", "x = 1"),)))
+            await asyncio.wait_for(taking, patience)
+        assert await value(kernel, kept) == []
 
 
 async def test_holds_none_of_the_users_locks(applied, tmp_path):

@@ -211,6 +211,20 @@ async def test_nothing_is_put_on_a_gpu(replay):
     assert "GPU" in shadows.info.caveats[0] and not shadows.asked
 
 
+async def test_arrays_whose_memory_has_gone_do_not_crash_the_kernel(replay):
+    cells = (
+        NUMPY + "import mmap, os; block = mmap.mmap(-1, 800)",
+        "closed, fine = (np.ndarray(100, buffer=b) for b in (block, mmap.mmap(-1, 800)))",
+        "block.close()",
+        "cut = np.memmap('a.bin', 'u1', 'w+', offset=2**16, shape=100); os.truncate('a.bin', 999)",
+        "1 / 0",
+    )
+    result, shadows = await replay(*cells, then="len(fine)")
+    assert result.text == "100\n"
+    said = " ".join(shadows.info.caveats)
+    assert "`closed`" in said and "`cut`" in said and "`fine`" not in said
+
+
 async def test_what_pickles_but_does_not_load_is_rebuilt(replay):
     fussy = "class Fussy:\n    def __reduce__(self): return int, ('not a number',)"
     cells = (fussy, "shared = [1]; a = [shared, Fussy()]; b = [shared]", "1 / 0")

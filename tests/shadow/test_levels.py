@@ -2,7 +2,7 @@
 
 import pytest
 
-from notebook_agent.errors import ConsentRefused, ShadowUnavailable
+from notebook_agent.errors import ConsentRefused, ProbeFailed, ShadowUnavailable
 from notebook_agent.kernel.jail import copied, sandbox
 from notebook_agent.shadow.consent import Consent
 from notebook_agent.shadow.definitions import Definitions
@@ -67,6 +67,9 @@ async def test_with_no_jail_a_models_code_is_asked_about_each_time(shared_kernel
         assert {(result.status, result.needs) for result in refused} == {("denied", "consent")}
         assert (await shadow.run("x")).text == "1\n"
         assert shadows.asked[1:] == [("code", "x = 2")] * 2
+        assert await shadow.call("scene.first_to_raise", expressions=["1/0"], error="") is None
+        with pytest.raises(ProbeFailed, match="consent"):
+            await shadow.call("scene.first_to_raise", expressions=["os.system('')"], error="")
 
 
 @pytest.mark.parametrize(
@@ -80,6 +83,8 @@ async def test_with_no_jail_a_models_code_is_asked_about_each_time(shared_kernel
         ("frame.to_sql('t', store)", True),
         ("conn.rollback()", True),
         ("frame.write_parquet(path)", True),
+        ("torch.save(model, path)", True),
+        ("plt.savefig(path)", False),
         ("tidy()", True),
         ("shop.wipe()", True),
         ("double(2)", False),

@@ -83,7 +83,7 @@ def _set_read_only(path: str, value: bool) -> None:
 
 
 def _roots(folders: list[str]) -> list[str]:
-    """The widest folders around these with no mount inside, which an overlay would _hide."""
+    """The widest folders around these with no mount inside, which an overlay would hide."""
     with open("/proc/self/mountinfo", "rb") as file:
         points = [line.split()[4] for line in file]
     unescaped = (re.sub(rb"\\(\d{3})", lambda m: bytes([int(m[1], 8)]), p) for p in points)

@@ -10,6 +10,7 @@ import concurrent.futures
 import functools
 import importlib
 import io
+import mmap
 import os
 import sys
 import threading
@@ -69,11 +70,29 @@ class Reducer:
             return self._singletons[id(thing)]
         if id(thing) in self._views:
             return self._views[id(thing)]
-        if is_instance(thing, "numpy", "ndarray") and thing.nbytes > self.room:
-            raise TooLarge
+        if is_instance(thing, "numpy", "ndarray"):
+            if _has_lost_its_memory(thing):
+                raise TypeError("Reading it would crash the kernel.")
+            if thing.nbytes > self.room:
+                raise TooLarge
         if kind.__name__ == "DuckDBPyConnection":
             return connections.reduce_duckdb(thing, self._words)
         return _reducer(kind)(thing)
+
+
+def _has_lost_its_memory(array: Any) -> bool:
+    """NumPy does not notice that shared memory was closed, or that a mapped file was cut short."""
+    owner = array
+    while is_instance(owner, "numpy", "ndarray"):
+        array, owner = owner, owner.base
+    if not isinstance(owner, mmap.mmap):
+        return False
+    offset: int = getattr(array, "offset", None) or 0
+    start = offset - offset % mmap.ALLOCATIONGRANULARITY
+    try:
+        return owner.closed or owner.size() < start + len(owner)
+    except (OSError, ValueError):  # It has no file.
+        return False
 
 
 def _singletons(words: set[str]) -> dict[int, Any]:

@@ -42,37 +42,25 @@ class Bulk(Large):
 
     def contents(self) -> Any:
         order = array.array("Q", map(id, self._outline.now()))
-        return self._pickled((order, [self._state(item) for item in self._items]), self._lasting())
+        return _pickled((order, [self._state(item) for item in self._items]), self._lasting())
 
     def put_back(self) -> None:
         lasting = self._lasting()
         unpickler = type("Unpickler", (pickle.Unpickler,), {"persistent_load": lasting.__getitem__})
         _, states = unpickler(io.BytesIO(self.recall(1))).load()
-        seen: dict[tuple[int, int], bool] = {}
-
-        def alike(now: Any, old: Any) -> bool:
-            kind, pair = type(now), (id(now), id(old))
-            if now is old or kind is not type(old):
-                return now is old
-            if kind in SCALARS:
-                return bool(now == old)
-            if pair not in seen:
-                seen[pair] = True  # It may hold itself.
-                if kind in (list, tuple, dict):
-                    one, other = ([*c, *c.values()] if kind is dict else c for c in (now, old))
-                    seen[pair] = len(one) == len(other) and all(map(alike, one, other))
-                else:
-                    seen[pair] = self._pickled(now, lasting) == self._pickled(old, lasting)
-            return seen[pair]
-
-        present = [self._state(item) for item in self._items]
-        changed = [n for n, same in enumerate(map(alike, present, states)) if not same]
-        for index in changed:
+        alike = _Likeness(lasting)
+        # All are compared before any is changed, since one may hold another.
+        changed = {
+            index: _sharing(now, old, alike)
+            for index, (now, old) in enumerate(zip(map(self._state, self._items), states))
+            if not alike(now, old)
+        }
+        for index, state in changed.items():
             if (inside := _inside(self._items[index])) is None:
-                self._items[index] = states[index]
+                self._items[index] = state
             else:
                 inside.clear()
-                (inside.extend if type(inside) is list else inside.update)(states[index])
+                (inside.extend if type(inside) is list else inside.update)(state)
         self._outline.put_back()
 
     def parts(self) -> Iterable[Any]:
@@ -87,10 +75,43 @@ class Bulk(Large):
         items = {id(item): item for item in self._items if _inside(item) is not None}
         return {**items, **self._named}
 
-    def _pickled(self, thing: Any, lasting: dict[int, Any]) -> memoryview:
-        file = io.BytesIO()
-        _Pickler(file, lasting).dump(thing)
-        return file.getbuffer()
+
+class _Likeness:
+    """Whether an object still has the contents of its old copy."""
+
+    def __init__(self, lasting: dict[int, Any]) -> None:
+        self._lasting = lasting
+        self._seen: dict[tuple[int, int], bool] = {}
+
+    def __call__(self, now: Any, old: Any) -> bool:
+        kind, pair = type(now), (id(now), id(old))
+        if now is old or kind is not type(old):
+            return now is old
+        if kind in SCALARS:
+            return bool(now == old or (now != now and old != old))
+        if pair not in self._seen:
+            self._seen[pair] = True  # It may hold itself.
+            if kind in (list, tuple, dict):
+                one, other = ([*c, *c.values()] if kind is dict else c for c in (now, old))
+                self._seen[pair] = len(one) == len(other) and all(map(self, one, other))
+            else:
+                self._seen[pair] = _pickled(now, self._lasting) == _pickled(old, self._lasting)
+        return self._seen[pair]
+
+
+def _sharing(now: Any, old: Any, alike: _Likeness) -> Any:
+    """The old state, with the objects themselves in place of copies that are still like them."""
+    if type(now) is type(old) is dict:
+        return {k: now[k] if k in now and alike(now[k], v) else v for k, v in old.items()}
+    if type(now) is type(old) is list:
+        return [*(a if alike(a, b) else b for a, b in zip(now, old)), *old[len(now) :]]
+    return old
+
+
+def _pickled(thing: Any, lasting: dict[int, Any]) -> memoryview:
+    file = io.BytesIO()
+    _Pickler(file, lasting).dump(thing)
+    return file.getbuffer()
 
 
 class _Pickler(pickle.Pickler):

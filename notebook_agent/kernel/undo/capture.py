@@ -111,10 +111,9 @@ class Capture:
         kind = type(thing)
         if issubclass(kind, CONTAINERS):
             items = Items(thing)
-            is_bulk = self._fork and items.count > _BULK and not _all_scalars(items.saved)
-            return [Bulk(items, host.namespace().values()) if is_bulk else items], _attributes(
-                thing
-            )
+            if self._fork and items.count > _BULK and not _all_scalars(items.saved):
+                return [Bulk(items, host.namespace().values())], _attributes(thing)
+            return [items], _attributes(thing)
         if issubclass(kind, (tuple, frozenset)):
             return [], thing
         if issubclass(kind, (type, types.ModuleType)):
@@ -198,9 +197,8 @@ def _library(thing: Any) -> tuple[list[Memento], Iterable[Any]] | None:
     if is_instance(thing, "pandas", "DataFrame", "Series"):
         return [Table(thing)], ()
     if is_instance(thing, "pandas", "Index"):
-        return [
-            Value(thing, lambda: [*thing.names], functools.partial(setattr, thing, "names"))
-        ], ()
+        rename = functools.partial(setattr, thing, "names")
+        return [Value(thing, lambda: [*thing.names], rename)], ()
     if is_instance(thing, "pandas.api.extensions", "ExtensionArray"):
         return [], [getattr(thing, "_ndarray", None), *_attributes(thing)]
     if is_instance(thing, "polars", "DataFrame", "Series"):

@@ -16,6 +16,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 _UNSET = object()
+_BOOKKEEPING = {"__builtins__", "__spec__", "__loader__", "__slotnames__", "__warningregistry__"}
 SCALARS = frozenset((str, int, float, bool, bytes, complex, type(None), range, object))
 CONTAINERS = (collections.OrderedDict, dict, list, set, collections.deque)
 
@@ -130,9 +131,6 @@ class Attributes(Memento):
             if name not in _BOOKKEEPING
             and sys.modules.get(f"{self.thing.__name__}.{name}", _UNSET) is not value
         }
-
-
-_BOOKKEEPING = {"__builtins__", "__spec__", "__loader__", "__slotnames__", "__warningregistry__"}
 
 
 class Value(Memento):

@@ -9,6 +9,7 @@ import gc
 import io
 import itertools
 import logging
+import socket
 import sys
 import types
 from collections.abc import Iterable
@@ -24,6 +25,8 @@ _UNSET = object()
 _MOST_LOOKED_AT = 100
 _SHARED = (type, types.ModuleType, types.FunctionType, logging.Logger)
 """What these hold is not freed with the variable that leads to them."""
+_MUST_BE_FREE = ("commit", "fetchone", "__cuda_array_interface__")
+"""What a connection has, a cursor that keeps one open, and an array on a GPU."""
 _METHODS = (staticmethod, classmethod, types.MethodType, property)
 _REACH_ANYTHING = {"globals", "locals", "vars", "eval", "exec", "get_ipython"}
 
@@ -44,21 +47,30 @@ def _hold(value: Any, words: set[str]) -> Any:
     elif is_instance(value, "torch", "Tensor") or is_instance(value, "torch.nn", "Module"):
         release = sys.modules["torch"].cuda.is_initialized()
     else:
-        release = hasattr(kind, "commit") or hasattr(kind, "__cuda_array_interface__")
-        release = release or _writes_a_file(value)
+        release = any(hasattr(kind, name) for name in _MUST_BE_FREE) or _holds_a_handle(value)
     return _Released(value) if release else value
 
 
-def _writes_a_file(value: Any) -> bool:
-    """As a CSV writer or a ZIP file does. Freed late, it would write over the file's successor."""
+def _holds_a_handle(value: Any) -> bool:
+    """Freed late, a writer would write over its file's successor, and a server keep its port."""
     found = [value]
     for thing in itertools.islice(found, _MOST_LOOKED_AT):
         if type(thing) is io.FileIO:
             if not thing.closed and thing.writable() and thing.seekable() and thing.fileno() > 2:
                 return True
+        elif issubclass(type(thing), socket.socket):
+            if _listens(thing):
+                return True
         elif _is_worth_a_look(thing):
             found += filter(gc.is_tracked, gc.get_referents(thing))
     return False
+
+
+def _listens(end: socket.socket) -> bool:
+    try:
+        return bool(end.getsockopt(socket.SOL_SOCKET, socket.SO_ACCEPTCONN))
+    except OSError:  # It is closed.
+        return False
 
 
 def _is_worth_a_look(thing: Any) -> bool:
