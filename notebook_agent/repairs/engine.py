@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import asyncio
 import logging
-import time
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from contextlib import AsyncExitStack, aclosing
 from dataclasses import replace
+from typing import NamedTuple
 
 from .. import verify
 from ..analysis.errors import classify
@@ -25,17 +25,21 @@ from ..shadow.interface import Shadow
 from ..verify.plan import plan_runs
 from .chain import Chain
 from .document import document_of
-from .findings import Ask, Suggestion
+from .findings import Ask, Findings, Suggestion
+from .patience import Patience
 from .plugin import Repair, installed
 from .scene import Scene
 from .staging import play, stage
+from .threads import run_on, second_loop
 
-MOST_STEPS = 20
-MOST_DEAD_ENDS = 8
-PATIENCE_SECONDS = 1.2
-"""After a few dead ends, nothing more is tried once this long has passed with no progress."""
-REPAIR_SECONDS = 15.0
-"""A repair that looks for this much longer than the cell ran is taken to be stuck."""
+_MOST_STEPS = 20
+_STUCK_SECONDS = 30.0
+"""A repair that looks for this much longer than the cell ran ends the search."""
+_SLOW_CELL_SECONDS = 3.0
+"""A cell that took longer is not run again only to see its error."""
+_RUN_AGAIN = Suggestion(
+    "The cell or the kernel has changed since the error, and the cell now runs."
+)
 
 _log = logging.getLogger(__name__)
 
@@ -43,20 +47,39 @@ _log = logging.getLogger(__name__)
 async def propose(job: Job) -> Proposal:
     if job.failure.language != "python":
         return Proposal("none", "", why="The built-in repairs know only Python.")
-    search = _Search(job, await asyncio.to_thread(installed))
-    return await search.start() or search.nothing()
+    repairs = await asyncio.to_thread(installed)
+    with second_loop() as loop:
+        search = _Search(job, repairs, loop)
+        return await search.start() or search.nothing()
+
+
+class _Fault(NamedTuple):
+    """An error at its place, which stays the same through edits elsewhere."""
+
+    name: str
+    message: str
+    document: str
+    lines_below: int
+    """Counted from the end, since a repair may add lines above the one that it mends."""
+    code: str
 
 
 class _Search:
-    def __init__(self, job: Job, repairs: tuple[Repair, ...]) -> None:
-        self.job, self.failure, self.repairs = job, job.failure, repairs
+    def __init__(
+        self, job: Job, repairs: tuple[Repair, ...], loop: asyncio.AbstractEventLoop
+    ) -> None:
+        """The repairs look on `loop`. Everything else happens on the caller's."""
+        self.job, self.failure, self.repairs, self.loop = job, job.failure, repairs, loop
         runs = [run for run in job.failure.history if run.cell_id == job.failure.cell_id]
         self.last_run = runs[-1] if runs else None
         self.cell_seconds = runs[-1].seconds if runs else 0.0
+        self.patience = Patience(self.cell_seconds)
         self.looked_for: dict[str, None] = {}
         self.tried: list[Patch] = []
         self.dead_ends: list[str] = []
-        self.progressed_at = time.monotonic()
+        self.hopeless: set[_Fault] = set()
+        """Where a chain has ended before, so that another need not search there again."""
+        self.is_stuck = False
         self.obstacle = ""
 
     async def start(self) -> Proposal | None:
@@ -77,13 +100,13 @@ class _Search:
     async def reproduce(self, shadow: Shadow, run: Run) -> Error | None:
         """The failure with its frames. None if the cell no longer raises."""
         wanted, error = self.failure.error, await shadow.last_error()
-        edited = self.last_run is not None and self.last_run.source != run.source
-        if not edited and error and error.name == wanted.name:
-            cells = [frame.cell_id for frame in error.frames if frame.cell_id]
-            if cells[:1] in ([], [run.cell_id]):
-                return error
-        if not edited and (document_of(self.failure.cell).error or self.cell_seconds > 3):
-            return wanted
+        if self.last_run is None or self.last_run.source == run.source:
+            if error and error.name == wanted.name:
+                cells = [frame.cell_id for frame in error.frames if frame.cell_id]
+                if not cells or cells[0] == run.cell_id:
+                    return error
+            if document_of(self.failure.cell).error or self.cell_seconds > _SLOW_CELL_SECONDS:
+                return wanted
         _, result = await play(shadow, Patch(), [run])
         if result.status == "error":
             return await shadow.last_error() or result.error
@@ -96,29 +119,24 @@ class _Search:
             async for finding in findings:
                 if isinstance(finding, Ask):
                     return asked or _question(scene, chain, finding)
-                if self.out_of_patience():
-                    continue
+                if self.patience.is_spent(len(self.dead_ends)):
+                    continue  # A question may still come, which costs no trial.
                 proposal = await self.follow(scene, chain, finding)
-                if proposal and proposal.verdict != "ask":
-                    return proposal
-                # A question about a cell above is kept back, in case this error is its own.
-                if proposal and not finding.doubt and (finding.edits or not finding.run):
+                if proposal and not _is_kept_back(proposal, finding):
                     return proposal
                 asked = asked or proposal
+                if chain.steps and self.patience.is_spent(len(self.dead_ends)):
+                    break  # Backing out of a long chain need not look at each error again.
         return asked
 
     async def findings(self, scene: Scene) -> AsyncGenerator[Suggestion | Ask]:
         for repair in self.repairs:
             try:
-                if not (match := repair.fits(scene.error)):
+                if self.is_stuck or not (match := repair.fits(scene.error)):
                     continue
                 self.looked_for[repair.title] = None
                 found = repair.look(replace(scene, match=match))
-                while True:
-                    async with asyncio.timeout(REPAIR_SECONDS + 2 * self.cell_seconds):
-                        finding = await anext(found, None)
-                    if finding is None:
-                        break
+                while (finding := await self.next_of(found)) is not None:
                     if isinstance(finding, str):
                         self.note_fact(finding)
                     else:
@@ -126,10 +144,18 @@ class _Search:
             except ShadowUnavailable:
                 continue
             except TimeoutError:
-                self.obstacle = f"Looking for {repair.title} took too long."
-                return
+                self.is_stuck, self.obstacle = True, f"Looking for {repair.title} took too long."
             except Exception as error:
                 _log.warning("The repair for %s was skipped: %r", repair.title, error)
+
+    async def next_of(self, found: Findings) -> Suggestion | Ask | str | None:
+        async def look() -> Suggestion | Ask | str | None:
+            return await anext(found, None)
+
+        if self.is_stuck:
+            return None
+        async with asyncio.timeout(_STUCK_SECONDS + 2 * self.cell_seconds):
+            return await run_on(self.loop, look())
 
     async def follow(self, scene: Scene, before: Chain, suggestion: Suggestion) -> Proposal | None:
         try:
@@ -144,44 +170,66 @@ class _Search:
             return None
         self.tried.append(chain.patch)
         self.job.emit(Noted(f"Trying a repair. {suggestion.cause}"))
+        if before.steps or self.unparsed(chain.patch):
+            return await self.go_on(scene, chain, is_judged=False)
         # Most failures have one fault, so the verifier's run is the only one that they need.
-        judged = None
-        broken = any(document_of(c).error for c in _edited(self.failure.cells, chain.patch))
-        if not before.steps and not broken:
+        with self.patience.trial():
             judged = await verify.verify(self.job, chain.candidate())
-            if judged.verdict != "none":
-                return judged
-            errors = [each.result.error for each in judged.results if each.result.error]
-            crashed = any(objection.kind == "crash" for objection in judged.objections)
-            if not crashed or (errors and _same(errors[0], scene.error) and not suggestion.edits):
-                return self.dead_end(chain, errors[0] if crashed else None)
-        return await self.go_on(scene, chain, judged is not None)
+        if judged.verdict != "none":
+            return judged
+        if not any(objection.kind == "crash" for objection in judged.objections):
+            return self.dead_end(chain, None)
+        raised = next((each.result.error for each in judged.results if each.result.error), None)
+        if raised and str(raised) == str(scene.error) and not suggestion.edits:
+            return self.dead_end(chain, raised)
+        return await self.go_on(scene, chain, is_judged=True)
 
-    async def go_on(self, before: Scene, chain: Chain, judged: bool) -> Proposal | None:
+    async def go_on(self, before: Scene, chain: Chain, is_judged: bool) -> Proposal | None:
         """Run the patch so far, then mend the next error or hand the patch in."""
         try:
-            async with self.job.shadows.open() as shadow:
-                run, result = await play(shadow, chain.patch, plan_runs(self.failure, chain.patch))
-                if result.status == "error" and result.error:
-                    error = await shadow.last_error()
-                    error = error if error and error.name == result.error.name else result.error
-                    scene = await stage(self.failure, chain.patch, shadow, error, run, chain.passed)
+            async with AsyncExitStack() as stack:
+                with self.patience.trial():
+                    shadow = await stack.enter_async_context(self.job.shadows.open())
+                    scene = await self.next_scene(shadow, chain)
+                if scene:
                     return await self.advance(before, scene, chain)
         except (ShadowUnavailable, ProbeFailed):
-            for cell in _edited(self.failure.cells, chain.patch):
-                if broken := document_of(cell).error:
-                    error, run = Error(type(broken).__name__, str(broken)), Run(cell.id, "")
-                    scene = await stage(self.failure, chain.patch, None, error, run, chain.passed)
-                    return await self.advance(before, scene, chain)
-        proposal = None if judged else await verify.verify(self.job, chain.candidate())
+            if unparsed := self.unparsed(chain.patch):
+                cell, error = unparsed[0]
+                run = Run(cell.id, "")
+                scene = await stage(self.failure, chain.patch, None, error, run, chain.passed)
+                return await self.advance(before, scene, chain)
+        proposal = None if is_judged else await verify.verify(self.job, chain.candidate())
         return proposal if proposal and proposal.verdict != "none" else self.dead_end(chain, None)
 
+    async def next_scene(self, shadow: Shadow, chain: Chain) -> Scene | None:
+        """Of the error that the patch runs into, if any."""
+        run, result = await play(shadow, chain.patch, plan_runs(self.failure, chain.patch))
+        if result.status != "error" or not result.error:
+            return None
+        error = await shadow.last_error()
+        if not error or error.name != result.error.name:
+            error = result.error
+        return await stage(self.failure, chain.patch, shadow, error, run, chain.passed)
+
     async def advance(self, before: Scene, scene: Scene, chain: Chain) -> Proposal | None:
-        stuck = _same(before.error, scene.error) and _place(before) == _place(scene)
-        if stuck or len(chain.steps) >= MOST_STEPS:
+        fault = _fault(scene)
+        if fault == _fault(before) or fault in self.hopeless or len(chain.steps) >= _MOST_STEPS:
             return self.dead_end(chain, scene.error)
-        self.progressed_at = time.monotonic()
-        return await self.explore(scene, chain) or self.dead_end(chain, scene.error)
+        self.patience.reached(len(chain.steps))
+        if proposal := await self.explore(scene, chain):
+            return proposal
+        self.hopeless.add(fault)
+        return self.dead_end(chain, scene.error)
+
+    def unparsed(self, patch: Patch) -> list[tuple[Cell, Error]]:
+        """The cells that the patch edits and that Python still cannot read."""
+        edited = {edit.cell_id for edit in patch.edits}
+        return [
+            (cell, Error(type(error).__name__, str(error)))
+            for cell in patch.applied_to(self.failure.cells)
+            if cell.id in edited and (error := document_of(cell).error)
+        ]
 
     def dead_end(self, chain: Chain, error: Error | None) -> Proposal | None:
         outcome = f"the code still raised {error.name}" if error else "the verifier refused it"
@@ -190,11 +238,6 @@ class _Search:
         if self.job.settings.send_values:
             self.note_fact(self.dead_ends[-1])
         return None
-
-    def out_of_patience(self) -> bool:
-        waited = time.monotonic() - self.progressed_at - self.cell_seconds
-        count = len(self.dead_ends)
-        return count >= MOST_DEAD_ENDS or (count >= 3 and waited > PATIENCE_SECONDS)
 
     def note_fact(self, fact: str) -> None:
         if fact not in self.job.facts:
@@ -206,25 +249,17 @@ class _Search:
         return Proposal("none", "", evidence=(*looked, *self.dead_ends), why=why)
 
 
-_RUN_AGAIN = Suggestion(
-    "The cell or the kernel has changed since the error, and the cell now runs."
-)
-
-
-def _edited(cells: tuple[Cell, ...], patch: Patch) -> list[Cell]:
-    ids = {edit.cell_id for edit in patch.edits}
-    return [cell for cell in patch.applied_to(cells) if cell.id in ids]
-
-
-def _same(first: Error, second: Error) -> bool:
-    return (first.name, first.message) == (second.name, second.message)
-
-
-def _place(scene: Scene) -> tuple[str, int, str]:
-    """Counted from the end, since a repair may add lines above the one that it mends."""
-    source, node = scene.source, scene.node
+def _fault(scene: Scene) -> _Fault:
+    source, node, error = scene.source, scene.node, scene.error
     line = getattr(node, "end_lineno", None) or getattr(source.error, "lineno", None) or 0
-    return source.title, source.text.count("\n") - line, source.of(node) if node else source.text
+    code = source.of(node) if node else source.text
+    return _Fault(error.name, error.message, source.title, source.text.count("\n") - line, code)
+
+
+def _is_kept_back(proposal: Proposal, suggestion: Suggestion) -> bool:
+    """A question that a guess or a cell above led to waits, in case this error has its own fix."""
+    only_runs = suggestion.run and not suggestion.edits
+    return proposal.verdict == "ask" and bool(suggestion.doubt or only_runs)
 
 
 def _question(scene: Scene, chain: Chain, ask: Ask) -> Proposal:

@@ -5,8 +5,12 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterable
+from typing import TypeVar
 
+from .. import wording
 from ..analysis.source import Change, Source
+
+_Node = TypeVar("_Node", bound=ast.AST)
 
 
 def callee(node: ast.AST | None) -> str:
@@ -78,9 +82,51 @@ def wrap(source: Source, node: ast.AST, before: str, after: str = ")") -> list[C
     return [Change(start, start, before), Change(end, end, after)]
 
 
+def twins(source: Source, node: _Node, within: ast.AST | None = None) -> list[_Node]:
+    """The node, and every other that says the same."""
+    return [other for other in source.walk(type(node), within) if alike(other, node)]
+
+
+def loops_around(source: Source, node: ast.AST | None) -> list[ast.For | ast.comprehension]:
+    """Innermost first. Those of one comprehension come in their own order."""
+    found: list[ast.For | ast.comprehension] = []
+    for outer in source.ancestors(node) if node else ():
+        found += [outer] if isinstance(outer, ast.For) else getattr(outer, "generators", ())
+    return found
+
+
+def sides(node: ast.AST | None) -> list[ast.expr]:
+    """The two operands of a calculation or of a single comparison. Empty for anything else."""
+    match node:
+        case ast.BinOp(left=left, right=right) | ast.Compare(left=left, comparators=[right]):
+            return [left, right]
+    return []
+
+
+def without_indexer(node: ast.expr, *indexers: str) -> ast.expr:
+    """`table` for `table.loc`, and the like."""
+    return node.value if isinstance(node, ast.Attribute) and node.attr in indexers else node
+
+
+def sentences(*parts: str) -> str:
+    """Those that are not empty, each once."""
+    return " ".join(filter(None, dict.fromkeys(parts)))
+
+
 def suffix(source: Source, node: ast.AST, text: str) -> Change:
     """Follow an expression with `.method()` or `[index]`."""
     return source.replace(node, source.operand(node) + text)
+
+
+def prepend(source: Source, node: ast.AST, text: str) -> Change:
+    start = source.span(node)[0]
+    return Change(start, start, text)
+
+
+def append(source: Source, node: ast.AST, text: str) -> Change:
+    """Unlike `suffix` it adds no brackets, and changes inside the node still apply."""
+    end = source.span(node)[1]
+    return Change(end, end, text)
 
 
 def after(source: Source, statement: ast.stmt, code: str) -> Change:
@@ -101,8 +147,6 @@ def shown(value: object) -> str:
     return f"`{text if len(text) <= 60 else text[:57] + '...'}`"
 
 
-def listed(values: Iterable[object], joiner: str = "and", most: int = 4) -> str:
-    items = [shown(value) for value in values]
-    if len(items) > most:
-        items[most:] = [f"{len(items) - most} more"]
-    return f"{', '.join(items[:-1])} {joiner} {items[-1]}" if len(items) > 1 else "".join(items)
+def listed(values: Iterable[object], joiner: str = "and", most: int = 5) -> str:
+    """Pieces of code or values, for a sentence."""
+    return wording.listed(map(shown, values), joiner, most)

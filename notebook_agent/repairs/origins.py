@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from ..failure import Cell
 from .document import Document, Rewrite
-from .nodes import callee, root
+from .nodes import after, callee, names_in, root
 from .scene import Scene
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -73,6 +74,23 @@ class Step:
         value = getattr(self.statement, "value", None)
         return value if isinstance(value, ast.expr) else None
 
+    @property
+    def cells(self) -> list[Cell]:
+        """What to run in order to run it again: its cell, or none if it is in a module."""
+        return [self.document.cell] if self.document.cell else []
+
+    def with_keyword(self, call: ast.Call, name: str, value: str) -> Rewrite:
+        return self.document.change(self.document.set_keyword(call, name, value))
+
+    def replacing(self, node: ast.AST, text: str) -> Rewrite:
+        return self.document.change(self.document.replace(node, text))
+
+    def preceded_by(self, code: str) -> Rewrite:
+        return self.document.change(self.document.insert_before(self.statement, code))
+
+    def followed_by(self, code: str) -> Rewrite:
+        return self.document.change(after(self.document, self.statement, code))
+
     def calls(self, *names: str) -> list[ast.Call]:
         return [n for n in self.nodes if isinstance(n, ast.Call) and callee(n) in names]
 
@@ -93,20 +111,18 @@ def steps_in(document: Document, within: ast.AST | None = None) -> tuple[Step, .
 
 
 def function_around(scene: Scene) -> ast.FunctionDef | ast.AsyncFunctionDef | None:
-    outer = scene.source.ancestors(scene.node) if scene.node else ()
-    return next((node for node in outer if isinstance(node, _FUNCTIONS)), None)
+    return next((node for node in scene.ancestors if isinstance(node, _FUNCTIONS)), None)
 
 
 def path(scene: Scene) -> list[Step]:
     """The statements that lead to the failure, the failing one last."""
-    own = [*reversed(scene.callers), scene]
     steps = [step for document in scene.above[:-1] for step in steps_in(document)]
-    for frame in own:
-        if frame.node:
-            last = frame.source.statement(frame.node)
+    for frame in (*reversed(scene.callers), scene):
+        if last := frame.statement:
             here = steps_in(frame.source, function_around(frame))
             end = next((i for i, step in enumerate(here) if step.statement is last), len(here))
-            steps += [step for step in here[: end + 1] if step not in steps[-end - 1 :]]
+            taken = {step.statement for step in steps[-end - 1 :]}
+            steps += [step for step in here[: end + 1] if step.statement not in taken]
     return steps
 
 
@@ -115,9 +131,9 @@ def feeding(scene: Scene, node: ast.AST | None = None) -> list[Step]:
     steps = path(scene)
     if not steps or scene.node is None:
         return []
-    calling = {frame.source.statement(frame.node) for frame in scene.callers if frame.node}
+    calling = {frame.statement for frame in scene.callers}
     found = [steps[-1]]
-    wanted = {n.id for n in ast.walk(node) if isinstance(n, ast.Name)} if node else set()
+    wanted = names_in(node) if node else set()
     wanted = wanted or set(found[0].reads)
     modules = {name for step in steps if _is_import(step) for name in step.binds}
     for step in reversed(steps[:-1]):
@@ -150,18 +166,23 @@ def made(scene: Scene, node: ast.expr) -> tuple[Document, ast.expr]:
 
 
 def calls_behind(scene: Scene, node: ast.AST | None, *names: str) -> list[tuple[Step, ast.Call]]:
-    """The calls of these functions that went into a value, newest first."""
+    """The calls of these functions that went into a value, newest first.
+
+    With no node, the value is all that the failing statement reads.
+    """
     found = [(step, call) for step in feeding(scene, node) for call in step.calls(*names)]
-    inside = set(ast.walk(node)) if node else set()
-    failing = scene.source.statement(scene.node) if scene.node and node else None
+    if node is None:
+        return found
+    inside, failing = set(ast.walk(node)), scene.statement
     return [(s, call) for s, call in found if s.statement is not failing or call in inside]
 
 
-def definition(scene: Scene, name: str) -> tuple[Document, ast.FunctionDef] | None:
-    for step in bindings(scene, name)[:1]:
-        if isinstance(step.statement, ast.FunctionDef):
-            return step.document, step.statement
-    return None
+def functions_behind(scene: Scene) -> list[tuple[Document, ast.FunctionDef]]:
+    """The notebook's own functions that went into the failing statement."""
+    latest = {name: step for step in path(scene)[:-1] for name in step.binds}
+    used = (n.id for step in feeding(scene) for n in step.nodes if isinstance(n, ast.Name))
+    steps = (latest[name] for name in dict.fromkeys(used) if name in latest)
+    return [(s.document, s.statement) for s in steps if isinstance(s.statement, ast.FunctionDef)]
 
 
 def library(scene: Scene, module: str, document: Document | None = None) -> tuple[str, Rewrite]:

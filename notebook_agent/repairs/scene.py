@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import ast
+import asyncio
 import re
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..analysis.effects import effects_of
+from ..analysis.prose import prose
 from ..errors import ShadowUnavailable
 from ..failure import Cell, Error, Failure, Frame
 from ..shadow.interface import Shadow
 from .document import Document, document_of
+from .threads import run_on
 
-_COMMENT = re.compile(r"(?:^|\s)#+ ?(.*)")
 _NO_MATCH = next(re.finditer("", ""))
 _Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
@@ -52,11 +54,18 @@ class Site:
 
 @dataclass
 class Bench:
-    """The shadow that the scenes of one error share."""
+    """The shadow that the scenes of one error share, and what is already known of that error."""
 
     shadow: Shadow | None
     focus: Site | None = None
     answers: dict[tuple[Site, str], Any] = field(default_factory=dict)
+    home: asyncio.AbstractEventLoop = field(default_factory=asyncio.get_running_loop)
+    """The shadow belongs to this loop, and repairs run on another."""
+
+    async def call(self, probe: str, /, **arguments: Any) -> Any:
+        if self.shadow is None:
+            raise ShadowUnavailable("There is no shadow to look at.")
+        return await run_on(self.home, self.shadow.call(probe, **arguments))
 
 
 @dataclass(frozen=True)
@@ -95,6 +104,16 @@ class Scene:
         return outer if isinstance(outer, ast.Call) and outer.func is node else None
 
     @property
+    def statement(self) -> ast.stmt | None:
+        """The innermost statement that holds the node."""
+        return self.source.statement(self.node) if self.node else None
+
+    @property
+    def ancestors(self) -> list[ast.AST]:
+        """The node and everything around it, innermost first."""
+        return list(self.source.ancestors(self.node)) if self.node else []
+
+    @property
     def callers(self) -> tuple[Scene, ...]:
         """The same error as seen from each outer frame of the user's, innermost first."""
         return tuple(replace(self, _sites=self._sites[n:]) for n in range(1, len(self._sites)))
@@ -112,10 +131,7 @@ class Scene:
     @property
     def prose(self) -> str:
         """The notebook's markdown and comments."""
-        return "\n".join(
-            cell.source if cell.kind == "markdown" else "\n".join(_COMMENT.findall(cell.source))
-            for cell in self.cells
-        )
+        return prose(self.cells)
 
     async def probe(self, probe: str, /, **arguments: Any) -> Any:
         """Call `module.function` of `notebook_agent.kernel`, with this frame in focus.
@@ -123,16 +139,14 @@ class Scene:
         The answer is remembered, since many repairs ask the same things.
         """
         bench, site = self._bench, self._sites[0]
-        if bench.shadow is None:
-            raise ShadowUnavailable("There is no shadow to look at.")
         key = (site, repr((probe, arguments)))
         if key in bench.answers:
             return deepcopy(bench.answers[key])
         if bench.focus is not site:
             where = {"file": site.frame.file, "function": site.frame.function} if site.frame else {}
-            await bench.shadow.call("scene.focus", loops=_loops(site), **where)
+            await bench.call("scene.focus", loops=_loops(site), **where)
             bench.focus = site
-        bench.answers[key] = await bench.shadow.call(probe, **arguments)
+        bench.answers[key] = await bench.call(probe, **arguments)
         return deepcopy(bench.answers[key])
 
     async def evaluate(self, code: str, /, **variables: Any) -> Any:

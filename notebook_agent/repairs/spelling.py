@@ -33,10 +33,26 @@ def words(name: str) -> list[str]:
     return [part for part in parts if part]
 
 
+# Words that are one slip from another word, and so may be meant as they are.
+_CONFUSABLE = """
+    angel/angle breath/breadth casual/causal cause/clause complaint/compliant contact/contract
+    cost/coast count/county county/country desert/dessert diary/dairy even/event exits/exists
+    filed/field heat/heart later/latter lose/loose marital/martial media/median mode/model
+    patent/patient plan/plant plant/planet ratio/ration sales/scales sever/server stain/strain
+    star/start steam/stream tied/tired tread/thread trial/trail
+"""
+_REAL_PAIRS = {frozenset(pair.split("/")) for pair in _CONFUSABLE.split()}
+
+
 def fold(name: str) -> str:
-    # Stops between digits tell `PM2.5` from `PM25`, and a sign tells `-1` from `1`.
-    numbers = re.findall(r"^-\d|\d[.,]\d", name.strip())
-    return "".join(words(name)) + "".join(numbers)
+    """Equal for two ways of writing one name. Marks that carry meaning are kept."""
+    name = name.strip()
+    # A stop tells `PM2.5` from `PM25`, and a sign tells `-1` from `1` and `A-` from `A`.
+    marks = re.findall(r"^-\d|\d[.,]\d|(?<=\w)-$", name)
+    # `1-2` is not `12`, but `2024-01` is `202401`.
+    if not re.search(r"(?:19|20)\d\d", name):
+        marks += ["_" for _ in re.finditer(r"(?<=\d)[\s_\-:/]+(?=\d)", name)]
+    return "".join(words(name)) + "".join(marks)
 
 
 def near(name: str, options: Iterable[str]) -> Near:
@@ -56,7 +72,8 @@ def near(name: str, options: Iterable[str]) -> Near:
     least = min(distances.values(), default=0)
     best = [option for option, distance in distances.items() if distance == least]
     alone = len(distances) == 1 and not set(related(name, options)) - set(best)
-    return Near(best, alone and least == 1 and _is_plain_slip(wanted, folded[best[0]]))
+    sure = alone and least == 1 and _is_plain_slip(wanted, folded[best[0]])
+    return Near(best, sure and frozenset(words(name)) ^ set(words(best[0])) not in _REAL_PAIRS)
 
 
 def _could_be_slip(name: str, option: str) -> bool:
@@ -111,16 +128,20 @@ def respell(
     """One match is suggested, and several are asked about. `edit` takes (name, cause, doubt)."""
     if len(found.names) == 1:
         meant = found.names[0]
-        doubt = f"{shown(meant)} is the closest name to {shown(name)}, but it may be another thing."
-        if extra := [word for word in words(meant) if word not in words(name)][
-            : max(len(words(meant)) - len(words(name)), 0)
-        ]:
-            doubt += f" It adds {listed(extra)}, which may mean another unit, period or measure."
         cause = f"There is no {what} {shown(name)}, but there is {shown(meant)}."
-        yield edit(meant, cause, "" if found.sure else doubt)
+        yield edit(meant, cause, "" if found.sure else _only_the_closest(name, meant))
     elif found.names:
         cause = f"There is no {what} {shown(name)}."
         choices = [edit(meant, cause, "") for meant in found.names[:6]]
         for choice, meant in zip(choices, found.names, strict=False):
             choice.label = shown(meant)
         yield Ask(cause, f"Did you mean {listed(found.names, 'or')}?", *choices)
+
+
+def _only_the_closest(name: str, meant: str) -> str:
+    doubt = f"{shown(meant)} is the closest name to {shown(name)}, but it may be another thing."
+    ours, theirs = words(name), words(meant)
+    more = max(len(theirs) - len(ours), 0)
+    if extra := [word for word in theirs if word not in ours][:more]:
+        doubt += f" It adds {listed(extra)}, which may mean another unit, period or measure."
+    return doubt

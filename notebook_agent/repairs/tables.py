@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..analysis.effects import effects_of
+from .nodes import receiver
 from .scene import Scene
 
 
@@ -45,3 +46,8 @@ async def texts_of(scene: Scene, column: ast.AST | str) -> Texts | None:
     code = column if isinstance(column, str) else ast.unparse(column)
     found = None if effects_of(code) else await scene.probe("labels.texts", code=code)
     return Texts(**found) if found and found["values"] else None
+
+
+async def tables_given(scene: Scene, call: ast.Call) -> list[ast.expr]:
+    """In order, whether the call is `left.merge(right)` or `pd.merge(left, right)`."""
+    return [each for each in (receiver(call), *call.args) if each and await labels_of(scene, each)]

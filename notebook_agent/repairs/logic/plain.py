@@ -9,7 +9,7 @@ from ...analysis.source import Change
 from ..document import Document
 from ..findings import Ask, Findings, Suggestion
 from ..nodes import callee, literal, receiver, shown, suffix, wrap
-from ..origins import calls_behind, definition, feeding, made
+from ..origins import calls_behind, functions_behind, made
 from ..plugin import repair
 from ..scene import Scene
 
@@ -201,12 +201,7 @@ async def match_only_at_the_start(scene: Scene) -> Findings:
 )
 async def boundary_with_no_branch(scene: Scene) -> Findings:
     """a value on the boundary between two branches"""
-    names = (
-        node.id for step in feeding(scene) for node in step.nodes if isinstance(node, ast.Name)
-    )
-    for document, function in filter(
-        None, (definition(scene, name) for name in dict.fromkeys(names))
-    ):
+    for document, function in functions_behind(scene):
         gaps = _gaps(document, function)
         if not gaps:
             continue

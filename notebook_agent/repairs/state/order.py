@@ -7,6 +7,7 @@ import ast
 from ...analysis.dataflow import flows, upstream
 from ...analysis.source import Change
 from ...failure import Cell
+from ...wording import cells_named
 from ..findings import Findings, Suggestion
 from ..nodes import shown, string
 from ..origins import steps_in
@@ -17,10 +18,7 @@ _AT_RUN_TIME = r"(?!SyntaxError|IndentationError|TabError|KeyboardInterrupt|\w*M
 
 
 def _cells(cells: list[Cell]) -> str:
-    numbers = [str(cell.number) for cell in cells]
-    if len(numbers) == 1:
-        return f"Cell {numbers[0]}, which this code depends on,"
-    return f"Cells {', '.join(numbers[:-1])} and {numbers[-1]}, which this code depends on,"
+    return f"{cells_named(cell.number for cell in cells).capitalize()}, which this code depends on,"
 
 
 def _ends_with(source: str, ran: str) -> bool:

@@ -9,7 +9,7 @@ from ...analysis.source import Change
 from ..document import Document
 from ..findings import Findings, Suggestion
 from ..nodes import after, argument, callee, receiver, root, shown, wrap
-from ..origins import Step, calls_behind, definition, feeding, library, path, steps_in
+from ..origins import Step, calls_behind, feeding, functions_behind, library, path, steps_in
 from ..plugin import repair
 from ..scene import Scene
 
@@ -70,12 +70,8 @@ def _without_none(document: Document, step: Step, call: ast.Call) -> Iterator[Ch
 @repair(".*Error", r"NoneType|\bNone\b", order=25)
 async def missing_return(scene: Scene) -> Findings:
     """a function that does not return its result"""
-    steps = feeding(scene)
-    used = (node.id for step in steps for node in step.nodes if isinstance(node, ast.Name))
-    for name in dict.fromkeys(used):
-        if not (found := definition(scene, name)):
-            continue
-        document, function = found
+    for document, function in functions_behind(scene):
+        name = function.name
         cause = f"{shown(name)} does not return its result, so it gives None."
         returns = [node for node in document.walk(ast.Return, function) if node.value]
         for statement in _last_statements(function.body):
