@@ -3,6 +3,7 @@
     python eval/repair_speed.py [--repeats 5]
 
 The time is from the click to the proposal, on a table of 100,000 rows, less the cell's own time.
+The last column is the longest that the event loop, which a server shares, went without a turn.
 """
 
 from __future__ import annotations
@@ -36,7 +37,27 @@ ERRORS = {
     "an unknown attribute": "df.nothing_like_it()",
     "an operation with no meaning": "df['amount'] + {'a'}",
     "a column that is not there": "df['weather']",
+    "five faults, then one with no repair": """
+a = df['amuont'].sum()
+b = Counter('abc')
+c = math.floor(a)
+d = df['price'].astype(float)
+e = df.shape()
+df.nothing_like_it()
+""",
+    "guesses that each lead to no repair": """
+a = sqrt(4) + log(2) + floor(2.5)
+b = df['price'] > 3
+df['amount'] + {'a'}
+""",
 }
+
+
+async def note_pauses(pauses: list[float]) -> None:
+    while True:
+        started = time.perf_counter()
+        await asyncio.sleep(0.005)
+        pauses.append(1000 * (time.perf_counter() - started))
 
 
 async def measure(repeats: int) -> list[list[str]]:
@@ -50,6 +71,8 @@ async def measure(repeats: int) -> list[list[str]]:
                 cells = Cell("setup", 1, SETUP), Cell("failing", 2, source)
                 notebook = Notebook(cells, kernel, Path(folder))
                 own, times = (await notebook.run("failing")).seconds, []
+                pauses = [0.0]
+                watcher = asyncio.create_task(note_pauses(pauses))
                 for _ in range(repeats):
                     fix = Fix(kernel, notebook.failure("failing"), Settings(tracing=False))
                     started = time.perf_counter()
@@ -57,8 +80,10 @@ async def measure(repeats: int) -> list[list[str]]:
                     proposal = await fix.finished()
                     times.append(1000 * max(time.perf_counter() - started - own, 0))
                     await fix.close()
+                watcher.cancel()
+                figures = times[0], statistics.median(times), max(pauses)
                 verdict = proposal.verdict if proposal else "failed"
-                rows.append([name, verdict, f"{times[0]:.0f}", f"{statistics.median(times):.0f}"])
+                rows.append([name, verdict, *(f"{figure:.0f}" for figure in figures)])
     return rows
 
 
@@ -66,4 +91,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=5)
     rows = asyncio.run(measure(parser.parse_args().repeats))
-    print(markdown_table(["error", "verdict", "first ms", "median ms"], rows))
+    print(markdown_table(["error", "verdict", "first ms", "median ms", "longest pause ms"], rows))

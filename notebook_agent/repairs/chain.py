@@ -12,6 +12,7 @@ from ..patch import FileEdit, Patch, Run
 from ..proposal import Candidate, Choice, Concern
 from .document import Document, Rewrite
 from .findings import Suggestion
+from .nodes import each_once
 from .scene import Scene
 
 
@@ -65,18 +66,22 @@ class Chain:
 
     @property
     def cause(self) -> str:
-        return " ".join(dict.fromkeys(step.cause for step in self.steps))
+        return each_once(*(step.cause for step in self.steps))
+
+    @property
+    def doubts(self) -> tuple[Concern, ...]:
+        doubts = dict.fromkeys(step.doubt for step in self.steps if step.doubt)
+        return tuple(Concern("guess", doubt) for doubt in doubts)
 
     def candidate(self) -> Candidate:
-        doubts = [step.doubt for step in self.steps if step.doubt]
+        doubts = list(self.doubts)
         # The rivals of an earlier step lack the later edits, so they can be named but not run.
         for step in self.steps[:-1]:
-            if step.rivals:
-                others = " or ".join(rival.label for rival in step.rivals)
-                doubts.append(f"This takes {step.label}, but {others} would fit too.")
-        concerns = tuple(Concern("guess", doubt) for doubt in dict.fromkeys(doubts))
+            if others := " or ".join(rival.label for rival in step.rivals):
+                said = f"This takes {step.label}, but {others} would fit too."
+                doubts.append(Concern("guess", said))
         label = self.steps[-1].label.replace("`", "")
-        return Candidate(self.patch, self.cause, "repairs", concerns, self.rivals, label)
+        return Candidate(self.patch, self.cause, "repairs", tuple(doubts), self.rivals, label)
 
 
 def _with_file(patch: Patch, document: Document, text: str) -> Patch:

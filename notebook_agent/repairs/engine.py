@@ -264,4 +264,6 @@ def _is_kept_back(proposal: Proposal, suggestion: Suggestion) -> bool:
 
 def _question(scene: Scene, chain: Chain, ask: Ask) -> Proposal:
     question = Question(ask.question, tuple(chain.choice(scene, each) for each in ask.choices))
-    return Proposal("ask", f"{chain.cause} {ask.cause}".strip(), question=question)
+    cause = f"{chain.cause} {ask.cause}".strip()
+    # Every choice includes the steps so far, so an answer does not lift the doubts about those.
+    return Proposal("ask", cause, doubts=chain.doubts, question=question)

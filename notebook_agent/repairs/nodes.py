@@ -108,8 +108,8 @@ def without_indexer(node: ast.expr, *indexers: str) -> ast.expr:
     return node.value if isinstance(node, ast.Attribute) and node.attr in indexers else node
 
 
-def sentences(*parts: str) -> str:
-    """Those that are not empty, each once."""
+def each_once(*parts: str) -> str:
+    """Sentences in a row, without the empty and the repeated ones."""
     return " ".join(filter(None, dict.fromkeys(parts)))
 
 

@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 
 from ..failure import Cell
 from .document import Document, Rewrite
-from .nodes import after, callee, names_in, root
+from .nodes import after, callee, loops_around, names_in, root
 from .scene import Scene
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -112,6 +112,12 @@ def steps_in(document: Document, within: ast.AST | None = None) -> tuple[Step, .
 
 def function_around(scene: Scene) -> ast.FunctionDef | ast.AsyncFunctionDef | None:
     return next((node for node in scene.ancestors if isinstance(node, _FUNCTIONS)), None)
+
+
+def is_repeated(scene: Scene) -> bool:
+    """Whether the failing code may meet other values than those that it failed on."""
+    in_while = any(isinstance(node, ast.While) for node in scene.ancestors)
+    return in_while or bool(scene.callers or loops_around(scene.source, scene.node))
 
 
 def path(scene: Scene) -> list[Step]:

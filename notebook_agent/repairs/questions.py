@@ -10,7 +10,9 @@ from .nodes import callee, receiver, shown, suffix
 from .origins import calls_behind
 from .plugin import repair
 from .scene import Scene
-from .tables import labels_of
+from .tables import tables_given
+
+_COPIES = "Rows that are the same in every column are taken to be copies, not separate events."
 
 # An error's name and message, what it means, and what to ask.
 _IN_THE_DATA = (
@@ -64,11 +66,9 @@ _IN_THE_DATA = (
     ),
     (
         "ValueError",
-        "could not be broadcast together with shapes .\\d+,. .\\d+,.|Length of "
-        "values|Length mismatch|same "
-        "length|inconsistent "
-        "numbers|is "
-        "(?:shorter|longer) than|same first dimension|same size",
+        r"could not be broadcast together with shapes .\d+,. .\d+,.|Length of values"
+        "|Length mismatch|same length|inconsistent numbers|is (?:shorter|longer) than"
+        "|same first dimension|same size",
         "Two things that must pair up have different lengths.",
         "Cutting or padding one would pair the wrong values. Which are missing?",
     ),
@@ -112,7 +112,7 @@ _IN_THE_DATA = (
 
 
 def _deliberate(scene: Scene) -> ast.Raise | ast.Assert | None:
-    statement = scene.source.statement(scene.node) if scene.node else None
+    statement = scene.statement
     if isinstance(statement, ast.Assert):
         return statement if scene.error.name == "AssertionError" else None
     return statement if isinstance(statement, ast.Raise) and scene.node is statement else None
@@ -140,7 +140,8 @@ async def deliberate_stop(scene: Scene) -> Findings:
 async def environment_variable(scene: Scene) -> Findings:
     """an environment variable that is not set"""
     if isinstance(scene.node, ast.Subscript) and ast.unparse(scene.node.value).endswith("environ"):
-        cause = f"The environment variable {shown(scene.error.message.strip(chr(39)))} is not set."
+        name = scene.error.message.strip("'")
+        cause = f"The environment variable {shown(name)} is not set."
         yield Ask(
             cause,
             "Set it where Jupyter is started, then restart the kernel. Or does it have "
@@ -162,12 +163,8 @@ async def repeated_pairs(scene: Scene) -> Findings:
             "list) else [each])]\n"
         )
         if await scene.evaluate(f"{code}not {table}.drop_duplicates().duplicated(keys).any()"):
-            doubt = (
-                "Rows that are the same in every column are taken to be copies, not "
-                "separate events."
-            )
             change = source.replace(call.func.value, f"{table}.drop_duplicates()")
-            yield Suggestion("Some rows are exact copies of others.", change, doubt=doubt)
+            yield Suggestion("Some rows are exact copies of others.", change, doubt=_COPIES)
         for label, how in (
             ("Add them up", "sum"),
             ("Average them", "mean"),
@@ -201,14 +198,11 @@ async def question_about_the_data(scene: Scene) -> Findings:
 async def lookup_row_listed_twice(scene: Scene) -> Findings:
     """a row that is in a lookup table twice"""
     call = scene.call
-    tables = (
-        [t for t in (receiver(call), *call.args) if t and await labels_of(scene, t)] if call else []
-    )
+    tables = await tables_given(scene, call) if call else []
     for table in tables[scene.match[1] == "right" :][:1]:
         if await scene.evaluate(f"{scene.source.operand(table)}.duplicated().any()"):
-            doubt = "Rows that are the same in every column are taken to be copies."
             change = suffix(scene.source, table, ".drop_duplicates()")
-            yield Suggestion(f"{shown(table)} has some rows twice.", change, doubt=doubt)
+            yield Suggestion(f"{shown(table)} has some rows twice.", change, doubt=_COPIES)
 
 
 @repair("InvalidIndexError|ValueError", r"uniquely valued|duplicate labels", order=89)
@@ -217,7 +211,6 @@ async def lookup_key_listed_twice(scene: Scene) -> Findings:
     for step, call in calls_behind(scene, None, "set_index"):
         table, document = receiver(call), step.document
         if table and await scene.evaluate(f"{document.operand(table)}.duplicated().any()"):
-            doubt = "Rows that are the same in every column are taken to be copies."
             edit = document.change(suffix(document, table, ".drop_duplicates()"))
-            yield Suggestion(f"{shown(table)} has some rows twice.", edit, doubt=doubt)
+            yield Suggestion(f"{shown(table)} has some rows twice.", edit, doubt=_COPIES)
     yield Ask("A label that is looked up occurs more than once.", "Which of its rows is right?")

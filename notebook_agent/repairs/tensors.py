@@ -62,7 +62,7 @@ async def labels_not_long(scene: Scene) -> Findings:
     """labels or indices that are not integers"""
     operands = [found async for found in _operands(scene)]
     for each, node, value in reversed(operands):
-        is_whole = "bool((T == T.long()).all())".replace("T", each.source.operand(node))
+        is_whole = "bool(({0} == {0}.long()).all())".format(each.source.operand(node))
         if value.dtype != "torch.int64" and await each.evaluate(is_whole):
             cause = f"{shown(node)} holds whole numbers as `{value.dtype}`, and `int64` is needed."
             yield _then(each, node, ".long()", cause)
@@ -118,7 +118,9 @@ async def no_channel_axis(scene: Scene) -> Findings:
     async for each, node, value in _operands(scene):
         if value.shape and len(value.shape) == 3:
             cause = f"{shown(node)} has shape {value.shape}, with no axis for its one channel."
-            doubt = "This takes it as 3 grey images, not one in colour." * (value.shape[0] == 3)
+            doubt = (
+                "This takes it as 3 grey images, not one in colour." if value.shape[0] == 3 else ""
+            )
             yield _then(each, node, ".unsqueeze(1)", cause, doubt)
 
 
@@ -176,7 +178,8 @@ async def no_gpu(scene: Scene) -> Findings:
             if (string(node) or "").partition(":")[0] == "cuda":
                 text = _BEST_DEVICE.replace('"cuda"', document.of(node))
                 plain = isinstance(outer, ast.Call | ast.keyword | ast.Assign)
-                edits += [document.change(document.replace(node, text))] * plain
+                if plain:
+                    edits.append(document.change(document.replace(node, text)))
             match node:
                 case ast.Call(ast.Attribute(attr="cuda") as method, [], []):
                     changes = (

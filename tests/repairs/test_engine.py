@@ -1,5 +1,7 @@
 """Chaining, what the engine leaves alone, and plug-ins."""
 
+import asyncio
+import threading
 from contextlib import asynccontextmanager
 from importlib.metadata import EntryPoint
 
@@ -8,7 +10,8 @@ from msgspec.structs import replace
 
 from notebook_agent import repairs
 from notebook_agent.errors import ShadowUnavailable
-from notebook_agent.repairs import plugin
+from notebook_agent.repairs import engine, plugin
+from notebook_agent.repairs.patience import Patience
 
 PLUG_IN = """
 from notebook_agent.repairs import Suggestion, repair
@@ -22,6 +25,11 @@ async def crashes(scene):
 async def old_name(scene):
     yield Suggestion("It has a new name.", scene.source.replace(scene.node, "reply"))
 """
+
+
+@pytest.fixture
+def only(monkeypatch):
+    return lambda *chosen: monkeypatch.setattr(engine, "installed", lambda: chosen)
 
 
 async def test_three_faults_give_one_proposal_that_keeps_comments(mend):
@@ -81,6 +89,61 @@ async def test_a_missing_package_is_named_and_not_installed(mend):
     out = await mend("import skopt")
     assert out.sources[0] == "%pip install scikit-optimize"
     assert out.verdict == "unverified"
+
+
+async def test_a_terminals_command_becomes_a_magic(mend):
+    out = await mend("x = 1\npip show pip")
+    assert out.sources == ["x = 1\n%pip show pip"]
+
+
+async def test_a_question_keeps_the_doubts_of_the_steps_before_it(mend):
+    out = await mend("d = {'unit_price': 2}", "d['price'] * rate_never_given")
+    assert out.verdict == "ask"
+    assert "unit_price" in out.proposal.doubts[0].message
+
+
+async def test_an_error_that_ended_one_chain_is_not_searched_again(mend, only):
+    looks = []
+
+    @repairs.repair("NameError")
+    async def three_ways(scene):
+        for name in "abc":
+            yield repairs.Suggestion("A way.", scene.source.replace(scene.node, name))
+
+    @repairs.repair("TypeError")
+    async def hopeless(scene):
+        looks.append(scene.source.text)
+        yield "Nothing mends it."
+
+    only(three_ways, hopeless)
+    assert (await mend("a = b = c = 1", "x = answer\nlen(5)")).verdict == "none"
+    assert looks == ["x = a\nlen(5)"]
+
+
+async def test_a_repair_that_blocks_leaves_the_callers_loop_free(mend, only):
+    loop, answered = asyncio.get_running_loop(), threading.Event()
+
+    @repairs.repair("NameError")
+    async def blocks(scene):
+        loop.call_soon_threadsafe(answered.set)
+        yield repairs.Ask(f"The loop was free: {answered.wait(20)}.", "And now?")
+
+    only(blocks)
+    assert (await mend("answer")).proposal.cause == "The loop was free: True."
+
+
+def test_patience_runs_out_unless_a_chain_gets_longer_than_any_before():
+    now = 0.0
+    patience = Patience(cell_seconds=0, clock=lambda: now)
+    with patience.trial():
+        now += 0.1
+    patience.reached(2)
+    assert not patience.is_spent(dead_ends=3) and patience.is_spent(dead_ends=8)
+    now += 2
+    patience.reached(2)
+    assert patience.is_spent(dead_ends=3) and not patience.is_spent(dead_ends=1)
+    patience.reached(3)
+    assert not patience.is_spent(dead_ends=3)
 
 
 async def test_giving_up_says_what_was_tried_and_leaves_facts(mend):

@@ -5,18 +5,11 @@ from __future__ import annotations
 import ast
 
 from ..findings import Findings, Suggestion
-from ..nodes import (
-    argument,
-    callee,
-    literal,
-    receiver,
-    shown,
-    string,
-)
+from ..nodes import argument, callee, literal, shown, string
 from ..plugin import repair
 from ..scene import Scene
 from ..spelling import fold
-from ..tables import labels_of
+from ..tables import labels_of, tables_given
 
 
 @repair("KeyError", order=54)
@@ -25,13 +18,11 @@ async def merge_keys_named_differently(scene: Scene) -> Findings:
     call, source = scene.call, scene.source
     if not call or callee(call) != "merge" or (key := string(on := argument(call, "on"))) is None:
         return
-    sides = [
-        ast.unparse(s) for s in (receiver(call), *call.args) if s and await labels_of(scene, s)
-    ][:2]
-    has = [bool(await scene.evaluate(f"key in {side}", key=key)) for side in sides]
+    tables = [ast.unparse(table) for table in await tables_given(scene, call)][:2]
+    has = [bool(await scene.evaluate(f"key in {side}", key=key)) for side in tables]
     if sorted(has) != [False, True] or on is None:
         return
-    known, other = sides[has.index(True)], sides[has.index(False)]
+    known, other = tables[has.index(True)], tables[has.index(False)]
     code = f"{{c: {other}[c].isin({known}[key]).mean() for c in {other} if isinstance(c, str)}}"
     shares = await scene.evaluate(code, key=key) or {}
     fits = [c for c in shares if fold(c) == fold(key)] or [c for c in shares if shares[c] >= 0.5]
@@ -40,8 +31,10 @@ async def merge_keys_named_differently(scene: Scene) -> Findings:
         cause = (
             f"The key is {shown(key)} in {shown(known)}, but {shown(fits[0])} in {shown(other)}."
         )
-        doubt = f"{shown(fits[0])} was chosen because its values match." * (
-            fold(fits[0]) != fold(key)
+        doubt = (
+            f"{shown(fits[0])} was chosen because its values match."
+            if fold(fits[0]) != fold(key)
+            else ""
         )
         change = source.replace(source.parent(on) or on, f"left_on={names[0]}, right_on={names[1]}")
         yield Suggestion(cause, change, doubt=doubt)

@@ -48,9 +48,8 @@ def _word(label: str) -> re.Pattern[str]:
 
 def _is_named(label: object, message: str) -> bool:
     # Some messages go on to list the labels that are there.
-    message = re.split(r"valid columns|Expected one of|Did you mean", message)[0] + message[
-        -60:
-    ] * ("but received" in message)
+    received = message[-60:] if "but received" in message else ""
+    message = re.split(r"valid columns|Expected one of|Did you mean", message)[0] + received
     if isinstance(label, str):
         forms = (repr(label), f"`{label}`", f'"{label}"')
         return any(form in message for form in forms) or message.rstrip("'").endswith(f": {label}")

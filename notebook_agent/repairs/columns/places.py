@@ -7,16 +7,19 @@ import ast
 from ...analysis.source import Change
 from ..findings import Findings, Suggestion
 from ..nodes import (
+    append,
     argument,
     callee,
     literal,
     literal_at,
+    prepend,
     receiver,
     root,
     shown,
     string,
     suffix,
-    wrap,
+    twins,
+    without_indexer,
 )
 from ..origins import calls_behind, feeding, made
 from ..plugin import repair
@@ -80,7 +83,7 @@ async def wrong_axis(scene: Scene) -> Findings:
         )
         if await scene.evaluate(test):
             cause = "`drop` removes rows unless it is told `columns=`."
-            yield Suggestion(cause, wrap(source, node.args[0], "columns=")[0])
+            yield Suggestion(cause, prepend(source, node.args[0], "columns="))
     match node:
         case ast.Subscript(value=ast.Attribute(attr="loc", value=table) as loc, slice=key):
             if await scene.evaluate(f"{ast.unparse(table)}[{ast.unparse(key)}] is not None"):
@@ -118,9 +121,7 @@ async def moved_to_index(scene: Scene) -> Findings:
     if not (missing := await missing_label(scene)):
         return
     node, source, label, labels = scene.node, scene.source, missing.label, missing.labels
-    table = missing.table
-    if isinstance(table, ast.Attribute) and table.attr == "loc":
-        table = table.value
+    table = without_indexer(missing.table, "loc")
     name = source.operand(table)
     is_lookup = isinstance(node, ast.Subscript | ast.Attribute) and node.value is table
     plain = is_lookup and (
@@ -140,28 +141,24 @@ async def moved_to_index(scene: Scene) -> Findings:
     elif label in labels.levels:
         cause = f"{shown(label)} is the index of {shown(table)}, no longer a column."
         if plain and node:
-            level = f".get_level_values({literal_at(source, node, label)})" * (
-                len(labels.levels) > 1
-            )
-            index = f"{name}.index{level}"
-            same = [n for n in source.walk(type(node)) if ast.unparse(n) == ast.unparse(node)]
-            outer = [source.parent(n) for n in same]
-            simple = all(
-                isinstance(o, ast.Compare)
-                or callee(o)
-                or getattr(o, "attr", "") in ("tolist", "min", "max")
-                for o in outer
-            )
-            text = (
-                index
-                if simple
-                else f"{index}.to_series(index={name}.index)"
-                if level
-                else f"{index}.to_series()"
-            )
-            if all(isinstance(getattr(n, "ctx", None), ast.Load) for n in same):
-                yield Suggestion(cause, *(source.replace(n, text) for n in same))
+            index, as_column = f"{name}.index", ".to_series()"
+            if len(labels.levels) > 1:
+                index += f".get_level_values({literal_at(source, node, label)})"
+                as_column = f".to_series(index={name}.index)"
+            same = twins(source, node)
+            if not all(_takes_an_index(source.parent(each)) for each in same):
+                index += as_column
+            if all(isinstance(getattr(each, "ctx", None), ast.Load) for each in same):
+                yield Suggestion(cause, *(source.replace(each, index) for each in same))
         yield Suggestion(cause, suffix(source, table, ".reset_index()"))
+
+
+def _takes_an_index(outer: ast.AST | None) -> bool:
+    """Whether an index does as well here as a column."""
+    method = getattr(outer, "attr", "")
+    return (
+        isinstance(outer, ast.Compare) or bool(callee(outer)) or method in ("tolist", "min", "max")
+    )
 
 
 @repair(ERRORS, MESSAGES, order=51)
@@ -231,20 +228,15 @@ async def left_out_earlier(scene: Scene) -> Findings:
                 whole = await labels_of(scene, outer.value)
                 if whole and label not in whole.keys and root(outer) not in step.binds:
                     continue
-            end = document.span(node.elts[-1])[1]
-            edit = document.change(Change(end, end, f", {literal(label)}"))
+            edit = document.change(append(document, node.elts[-1], f", {literal(label)}"))
             cause = f"{shown(label)} is not among the columns that {document.title} keeps."
             doubt = (
                 f"Everything that uses the table from {document.title} now sees one more column."
             )
             yield Suggestion(cause, edit, doubt=doubt)
-        for call in step.calls("drop", "get_dummies") if step is not feeding(scene)[0] else ():
+        for call in step.calls("drop") if step.statement is not scene.statement else ():
             given = argument(call, "columns") or argument(call, "labels", 0)
-            if (
-                given is None
-                or str(label) not in map(string, ast.walk(given))
-                or callee(call) != "drop"
-            ):
+            if given is None or str(label) not in map(string, ast.walk(given)):
                 continue
             kept = [string(n) for n in getattr(given, "elts", ()) if string(n) != label]
             cause = f"{shown(label)} is dropped in {document.title}, but is still needed."

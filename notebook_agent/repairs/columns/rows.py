@@ -5,15 +5,7 @@ from __future__ import annotations
 import ast
 
 from ..findings import Findings, Suggestion
-from ..nodes import (
-    callee,
-    literal,
-    literal_at,
-    shown,
-    string,
-    suffix,
-    wrap,
-)
+from ..nodes import callee, literal, literal_at, loops_around, shown, string, suffix, wrap
 from ..origins import bindings, feeding, library, path
 from ..plugin import repair
 from ..scene import Scene
@@ -55,10 +47,7 @@ async def looping_over_the_wrong_part(scene: Scene) -> Findings:
     if not isinstance(node, ast.Subscript | ast.Attribute) or not isinstance(node.value, ast.Name):
         return
     source, name = scene.source, node.value.id
-    loops: list[ast.For | ast.comprehension] = [
-        n for n in source.ancestors(node) if isinstance(n, ast.For)
-    ]
-    loops += [g for n in source.ancestors(node) for g in getattr(n, "generators", ())]
+    loops = loops_around(source, node)
     for loop in (loop for loop in loops if ast.unparse(loop.target) == name):
         items, text = await scene.describe(loop.iter), ast.unparse(loop.iter)
         if items.is_a("DataFrame"):

@@ -7,7 +7,18 @@ import re
 
 from ..document import Rewrite
 from ..findings import Ask, Findings, Suggestion
-from ..nodes import after, argument, callee, listed, literal, root, shown, suffix, wrap
+from ..nodes import (
+    argument,
+    callee,
+    listed,
+    literal,
+    prepend,
+    receiver,
+    root,
+    shown,
+    suffix,
+    wrap,
+)
 from ..origins import bindings, calls_behind, feeding
 from ..plugin import repair
 from ..scene import Scene
@@ -51,7 +62,7 @@ async def renamed_earlier(scene: Scene) -> Findings:
                     document.rename(named, "columns") if isinstance(named, ast.keyword) else None
                 )
                 yield Suggestion(
-                    cause, document.change(change or wrap(document, given, "columns=")[0])
+                    cause, document.change(change or prepend(document, given, "columns="))
                 )
             elif (
                 new == label
@@ -82,7 +93,7 @@ async def label_written_otherwise(scene: Scene) -> Findings:
     same = [name for name in _options(scene, missing) if fold(name) == fold(str(label))]
     if len(same) == 1 and same[0].startswith(("\ufeff", "ï»¿")):
         for step, call in calls_behind(scene, missing.table, "open", "read_csv"):
-            edit = step.document.change(step.document.set_keyword(call, "encoding", '"utf-8-sig"'))
+            edit = step.with_keyword(call, "encoding", '"utf-8-sig"')
             yield Suggestion(
                 "The file starts with a byte order mark, which joined the first label.", edit
             )
@@ -93,9 +104,7 @@ async def label_written_otherwise(scene: Scene) -> Findings:
         for step in (step for step in feeding(scene, missing.table)[1:] if step.name):
             if any(callee(node).startswith("read_") for node in step.nodes):
                 code = f"{step.name}.columns = {step.name}.columns.str.strip()"
-                yield Suggestion(
-                    cause, step.document.change(after(step.document, step.statement, code))
-                )
+                yield Suggestion(cause, step.followed_by(code))
     for finding in _respelt(missing, Near(same, len(same) == 1)):
         if isinstance(finding, Suggestion):
             finding.edits += tuple(await _values_too(scene, missing, same[0]))
@@ -128,19 +137,14 @@ async def suffixed_by_merge(scene: Scene) -> Findings:
         both = [f"{missing.label}{ending}" for ending in endings or ()]
         if len(both) != 2 or not set(both) <= set(missing.labels.names):
             continue
-        assert isinstance(call.func, ast.Attribute | ast.Name)
-        is_method = isinstance(call.func, ast.Attribute) and await labels_of(scene, call.func.value)
-        sides = (
-            [call.func.value, *call.args]
-            if is_method and isinstance(call.func, ast.Attribute)
-            else call.args
-        )
+        owner = receiver(call)
+        tables = [owner, *call.args] if owner and await labels_of(scene, owner) else call.args
         cause = (
             f"Both tables in {step.document.title} have {shown(missing.label)}, so the merge "
             f"made {listed(both)}."
         )
         labels = [
-            f"{shown(name)}, from {shown(side)}" for name, side in zip(both, sides, strict=False)
+            f"{shown(name)}, from {shown(side)}" for name, side in zip(both, tables, strict=False)
         ]
         choices = [
             Suggestion(cause, *missing.instead(n), label=text)

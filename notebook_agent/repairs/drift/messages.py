@@ -56,7 +56,11 @@ async def frequency_alias(scene: Scene) -> Findings:
         if changes:
             old, new, _ = next(iter(changes))
             cause = f"In pandas 3.0 and later, the frequency `{old}` is written `{new}`."
-            doubt = "This means month end, as it did. For minutes, write `min`." * ("m" in old[-1])
+            doubt = (
+                "This means month end, as it did. For minutes, write `min`."
+                if "m" in old[-1]
+                else ""
+            )
             yield Suggestion(cause, document.change(*changes.values()), doubt=doubt)
             return
 

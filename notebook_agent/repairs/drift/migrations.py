@@ -10,6 +10,7 @@ from itertools import groupby
 from ...analysis.source import Change
 from ..document import Document
 from ..findings import Findings, Suggestion
+from ..nodes import each_once
 from ..plugin import repair
 from ..scene import Scene
 from .checks import check, doubt_of
@@ -149,7 +150,7 @@ def _together(matches: Iterable[Match]) -> Suggestion | None:
     for statement, document in imports.items():
         changes[document].insert(0, document.add_import(statement))
     edits = [document.change(*each) for document, each in changes.items() if each]
-    return Suggestion(causes[0], *edits, doubt=" ".join(filter(None, dict.fromkeys(doubts))))
+    return Suggestion(causes[0], *edits, doubt=each_once(*doubts))
 
 
 def overlap(first: Change, second: Change) -> bool:

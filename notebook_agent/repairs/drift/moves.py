@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from ...analysis.source import Change
 from ..document import Document
 from ..findings import Findings, Suggestion
+from ..nodes import each_once
 from ..plugin import repair
 from ..scene import Scene
 from .checks import check, doubt_of
@@ -187,7 +188,7 @@ async def _mend(scene: Scene, search: bool, drop: bool = False) -> Suggestion | 
         for original, document in move.texts.items()
         if document.text != original.text
     ]
-    doubt = " ".join(filter(None, dict.fromkeys(move.doubts)))
+    doubt = each_once(*move.doubts)
     return Suggestion(" ".join(list(move.causes.values())[:3]), *edits, doubt=doubt)
 
 

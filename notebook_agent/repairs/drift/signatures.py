@@ -12,6 +12,7 @@ from rapidfuzz import fuzz, process
 from ...analysis.effects import effects_of
 from ...analysis.source import Change
 from ..findings import Findings, Suggestion
+from ..nodes import listed
 from ..plugin import repair
 from ..scene import Scene
 from .layout import arguments_of
@@ -82,8 +83,8 @@ async def now_keyword_only(scene: Scene) -> Findings:
         return
     starts = [start for start, _ in scene.source.argument_spans(call)][first:]
     edits = [Change(at, at, f"{name}=") for at, (name, _) in zip(starts, named, strict=False)]
-    listed = ", ".join(f"`{name}`" for name, _ in named)
-    yield Suggestion(f"`{_title(call)}` now takes {listed} only by name.", *edits, doubt=doubt)
+    cause = f"`{_title(call)}` now takes {listed(name for name, _ in named)} only by name."
+    yield Suggestion(cause, *edits, doubt=doubt)
 
 
 def _suits(default: str, value: ast.expr) -> bool:
@@ -162,7 +163,7 @@ async def stricter_type(scene: Scene) -> Findings:
                 and ast.unparse(node.value) == got
             ):
                 cause = f"`{name}` is now checked, and takes {new} for {got}."
-                doubt = "Any text used to count as True, even 'False'." * (got == "'False'")
+                doubt = "Any text used to count as True, even 'False'." if got == "'False'" else ""
                 edit = document.change(document.replace(node.value, new))
                 yield Suggestion(cause, edit, doubt=doubt)
                 return

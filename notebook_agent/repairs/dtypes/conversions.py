@@ -7,12 +7,14 @@ import re
 
 from ...analysis.source import Change
 from ..findings import Findings, Suggestion
-from ..nodes import callee, root, shown, suffix, wrap
-from ..origins import library, made
+from ..nodes import callee, root, shown, string, suffix, wrap
+from ..origins import is_repeated, library, made
 from ..plugin import repair
 from ..scene import Scene
 from ..tables import texts_of
 from . import numerals
+
+_IN_NUMPY = {"pow": "power"} | {f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "tan2")}
 
 
 @repair(
@@ -48,12 +50,11 @@ async def number_joined_to_text(scene: Scene) -> Findings:
         elif value.is_a("Series") and re.match("u?int|float", value.dtype):
             changes.append(suffix(source, part, ".astype(str)"))
             doubt = "Numbers become text as they are, with no leading zeros and any `.0` kept."
-        doubt = (
-            "Two numbers side by side are joined as text, not added."
-            if last and is_number
-            else doubt
-        )
+        if last and is_number:
+            doubt = "Two numbers side by side are joined as text, not added."
         last = is_number
+    if not any(isinstance(n, ast.JoinedStr) or string(n) is not None for n in (rest, *parts)):
+        doubt = doubt or "This joins the values as text. If a sum was meant, the text is the fault."
     if changes:
         yield Suggestion(cause, *changes, doubt=doubt)
 
@@ -111,7 +112,7 @@ async def fraction_as_a_count(scene: Scene) -> Findings:
                 source.replace(node.func, f"{numpy}.arange"),
             )
             return
-        if number % 1 or scene.callers:
+        if number % 1 or is_repeated(scene):
             doubt = (
                 f"{shown(part)} is {number:g} here, and any fraction is rounded down. It may "
                 "need rounding up."
@@ -161,8 +162,9 @@ async def list_used_as_an_array(scene: Scene) -> Findings:
         if lists and (all(numeric) or isinstance(scene.node, ast.Subscript)):
             changes = [change for each in lists for change in wrap(source, each, f"{numpy}.array(")]
             repeated = isinstance(made(scene, part)[1], ast.BinOp) and isinstance(part, ast.Name)
-            doubt = f"{shown(part)} was made with `+` or `*`, which join or repeat lists."
-            doubt *= repeated
+            doubt = ""
+            if repeated:
+                doubt = f"{shown(part)} was made with `+` or `*`, which join or repeat lists."
             if isinstance(getattr(scene.node, "op", None), ast.Add):
                 doubt = "This adds the number to every item. To put it on the end, use `append`."
             yield Suggestion(
@@ -203,16 +205,9 @@ async def function_of_one_number(scene: Scene) -> Findings:
             numpy, imported = library(scene, "numpy")
             statement = source.statement(call)
             same = [c for c in source.walk(ast.Call, statement) if root(c) == "math" or c is call]
-            names = {
-                "asin": "arcsin",
-                "acos": "arccos",
-                "atan": "arctan",
-                "atan2": "arctan2",
-                "pow": "power",
-            }
             if all(callee(c) != "log" or len(c.args) == 1 for c in same):
                 changes = [
-                    source.replace(c.func, f"{numpy}.{names.get(callee(c), callee(c))}")
+                    source.replace(c.func, f"{numpy}.{_IN_NUMPY.get(callee(c), callee(c))}")
                     for c in same
                 ]
                 yield Suggestion(cause, imported, *changes)
@@ -221,7 +216,7 @@ async def function_of_one_number(scene: Scene) -> Findings:
 @repair("ValueError", r"Unknown format code 'd' for object of type 'float'")
 async def float_formatted_as_an_integer(scene: Scene) -> Findings:
     """a float given an integer's format"""
-    statement = scene.source.statement(scene.node) if scene.node else None
+    statement = scene.statement
     start, end = scene.source.span(statement) if statement else (0, 0)
     found = re.compile(r":[<>^+]?\d*,?(d)\}").finditer(scene.source.text, start, end)
     if changes := [Change(*each.span(1), ".0f") for each in found]:
@@ -232,16 +227,17 @@ async def float_formatted_as_an_integer(scene: Scene) -> Findings:
 async def caret_for_power(scene: Scene) -> Findings:
     """`^` used for a power"""
     source = scene.source
-    marks = [
-        source.text.index("^", source.span(n.left)[1])
-        for n in source.walk(ast.BinOp)
-        if isinstance(n.op, ast.BitXor)
-    ]
-    if marks:
-        yield Suggestion(
-            "In Python a power is `**`: `^` works on bits.",
-            *(Change(at, at + 1, "**") for at in marks),
-        )
+    changes, doubt = [], ""
+    for node in (each for each in source.walk(ast.BinOp) if isinstance(each.op, ast.BitXor)):
+        # Between integers or masks `^` raises nothing, whichever of the two was meant.
+        works = await scene.describe(node)
+        if node is scene.node or not works or isinstance(node.right, ast.Constant):
+            at = source.text.index("^", source.span(node.left)[1])
+            changes.append(Change(at, at + 1, "**"))
+        if node is not scene.node and (works or not isinstance(node.right, ast.Constant)):
+            doubt = f"Check whether {shown(node)} means a power too."
+    if changes:
+        yield Suggestion("In Python a power is `**`: `^` works on bits.", *changes, doubt=doubt)
 
 
 @repair("_?UFunc\\w+|TypeError", r"Cannot cast ufunc '\w+' output")
@@ -250,8 +246,10 @@ async def integers_changed_in_place(scene: Scene) -> Findings:
     if isinstance(node := scene.node, ast.AugAssign):
         source, name = scene.source, root(node.target)
         line = source.insert_before(node, f"{name} = {name}.astype(float)")
-        doubt = f"{shown(name)} is now a new array, so the caller's is not changed." * bool(
-            scene.callers
+        doubt = (
+            f"{shown(name)} is now a new array, so the caller's is not changed."
+            if scene.callers
+            else ""
         )
         yield Suggestion(
             f"{shown(name)} holds integers, and the result has fractions.", line, doubt=doubt

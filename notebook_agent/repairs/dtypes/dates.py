@@ -1,4 +1,4 @@
-"""Dates that are held as text or as numbers, and dates of kinds that do not compare."""
+"""Dates that are held as text or as numbers."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 
 from ..findings import Ask, Findings, Suggestion
 from ..nodes import (
-    after,
     argument,
     callee,
     listed,
@@ -18,6 +17,7 @@ from ..nodes import (
     shown,
     string,
     suffix,
+    twins,
     wrap,
 )
 from ..origins import bindings, calls_behind, library
@@ -32,6 +32,7 @@ _AS_DATES = (
     r"\.dt accessor|DatetimeIndex|'(?:str|Index|Series)' object has no attribute|Timestamp|datetime"
     r"|unsupported operand.*str|not supported.*str|operation '\w+' not supported|[Tt]imedelta|freq"
 )
+_SHORT_YEARS = "The last two digits are taken to be the year, from 1969 to 2068."
 
 
 def _to_datetime(
@@ -60,7 +61,7 @@ def _readings(
         yield Ask(cause, "What should they be?")
     elif not dates.other:
         short = any("%y" in form for form in dates.formats)
-        yield edit(dates.formats, "Years of two digits are taken to lie from 1969 to 2068." * short)
+        yield edit(dates.formats, _SHORT_YEARS if short else "")
     elif formats := date_formats.likelier(dates, values, scene.prose):
         order = "day" if formats == dates.formats else "month"
         yield edit(
@@ -109,9 +110,11 @@ async def dates_in_another_format(scene: Scene) -> Findings:
     if not (dates := date_formats.read(values)):
         return
     given = argument(call, "format", 1)
-    known = string(given) or ""
-    if dates.other and re.search("%d.*%[mM]|%[mM].*%d", known):
-        by_day = known.index("%d") < known.lower().index("%m")
+    # A format that starts with the year says nothing of the order in dates that end with it.
+    order = re.match(r"%(d)\W?%[mM]|%[mM]\W?%d", string(given) or "")
+    day_first = ast.unparse(argument(call, "dayfirst") or call) == "True"
+    if dates.other and (order or day_first):
+        by_day = bool(order[1]) if order else day_first
         dates = date_formats.Dates(
             dates.formats if by_day else dates.other, (), dates.blanks, dates.unreadable
         )
@@ -190,7 +193,7 @@ async def index_is_not_dates(scene: Scene) -> Findings:
 
         def edit(formats: tuple[str, ...], doubt: str) -> Suggestion:
             code = f"{name}.index = {_to_datetime(pandas, f'{name}.index', dates, formats)}"
-            change = place.document.change(after(place.document, place.statement, code))
+            change = place.followed_by(code)
             return Suggestion(cause, imported, change, doubt=doubt)
 
         for finding in _readings(scene, "The index", texts.values, dates, cause, edit):
@@ -237,7 +240,7 @@ async def numbers_used_as_dates(scene: Scene) -> Findings:
     if await scene.evaluate(f"hasattr({column}.dropna().iloc[0], 'year')"):
         found = [("", "")]
     for how, what in found:
-        same = [n for n in source.walk(ast.Attribute) if ast.unparse(n) == ast.unparse(node)]
+        same = twins(source, node)
         changes = [
             c for n in same for c in wrap(source, n.value, f"{pandas}.to_datetime(", f"{how})")
         ]
@@ -248,68 +251,3 @@ async def numbers_used_as_dates(scene: Scene) -> Findings:
         yield Suggestion(
             f"{shown(column)} is not of pandas' date type.", imported, *changes, doubt=doubt
         )
-
-
-@repair("TypeError", r"(?i)naive|datetime|Timestamp|timedelta", order=53)
-async def dates_of_two_kinds(scene: Scene) -> Findings:
-    """a date compared with another kind of date, or with a number"""
-    match scene.node:
-        case ast.Compare(left=left, comparators=[right]) | ast.BinOp(left=left, right=right):
-            source, sides = scene.source, [left, right]
-        case _:
-            return
-    values = [await scene.describe(side) for side in sides]
-    zone = "str(getattr(getattr(v, 'dt', v), 'tz', None) or getattr(v, 'tzinfo', None) or '')"
-    zones = [await scene.evaluate(f"v = {ast.unparse(side)}\n{zone}") for side in sides]
-    pandas, imported = library(scene, "pandas")
-    for index, (side, value) in enumerate(zip(sides, values, strict=True)):
-        other, kind = values[1 - index], values[1 - index].dtype or values[1 - index].type
-        dated = "datetime" in value.dtype or value.is_a("datetime")
-        if dated and zones[1 - index] and not zones[index]:
-            named = re.findall(
-                r"\b(?:Europe|America|Asia|Africa|Australia|Pacific)/\w+", scene.prose
-            )
-            name = literal(named[0] if len(set(named)) == 1 else zones[1 - index])
-            doubt = (
-                f"{shown(side)} is taken to be in {name[1:-1]}. If it is in another zone, the "
-                "result is hours off."
-            )
-            cause = "One time has a time zone, and the other has none."
-            if value.is_a("Series", "Timestamp", "Index"):
-                yield Suggestion(
-                    cause,
-                    suffix(source, side, f"{'.dt' * value.is_a('Series')}.tz_localize({name})"),
-                    doubt=doubt,
-                )
-            else:
-                yield Suggestion(
-                    cause,
-                    imported,
-                    *wrap(source, side, f"{pandas}.Timestamp(", f", tz={name})"),
-                    doubt=doubt,
-                )
-        elif value.type == "date" and ("datetime" in other.dtype or other.is_a("datetime")):
-            cause = f"{shown(side)} is a date with no time, and the other side has times."
-            access = (
-                ".dt.date"
-                if other.is_a("Series")
-                else ".date"
-                if other.is_a("Index")
-                else ".date()"
-            )
-            if isinstance(scene.node, ast.Compare) or not other.shape:
-                yield Suggestion(cause, suffix(source, sides[1 - index], access))
-            else:
-                yield Suggestion(cause, imported, *wrap(source, side, f"{pandas}.Timestamp("))
-        elif re.match("int|float", value.dtype or value.type) and re.search("(?i)time|date", kind):
-            words = set(
-                re.findall(
-                    r"(?i)(day|hour|minute|week|second)",
-                    ast.unparse(source.statement(side)) + scene.prose,
-                )
-            )
-            unit = words.pop().lower() if len({word.lower() for word in words}) == 1 else "day"
-            doubt = f"{shown(side)} is taken to count {unit}s."
-            code = {"day": "D", "week": "W"}.get(unit, unit)
-            change = wrap(source, side, f"{pandas}.to_timedelta(", f', unit="{code}")')
-            yield Suggestion("A plain number has no unit of time.", imported, *change, doubt=doubt)

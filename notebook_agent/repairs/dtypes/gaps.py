@@ -6,7 +6,17 @@ import ast
 
 from ...analysis.source import Change
 from ..findings import Ask, Findings, Suggestion
-from ..nodes import after, callee, listed, literal, receiver, root, shown, string, suffix
+from ..nodes import (
+    callee,
+    listed,
+    literal,
+    loops_around,
+    receiver,
+    root,
+    shown,
+    string,
+    suffix,
+)
 from ..origins import bindings, calls_behind, feeding
 from ..plugin import repair
 from ..scene import Scene
@@ -34,7 +44,7 @@ async def mapping_misses_values(scene: Scene) -> Findings:
             "",
         )
         tidy = {text: getattr(text.strip(), case or "strip")() for text in left}
-        steps = ".str.strip()" * any(text != text.strip() for text in left)
+        steps = ".str.strip()" if any(text != text.strip() for text in left) else ""
         steps += f".str.{case}()" * any(text.strip() != new for text, new in tidy.items())
         rest = sorted({new for new in tidy.values() if new not in table.keys})
         stands_for = {
@@ -101,7 +111,7 @@ async def gap_passed_to_a_function(scene: Scene) -> Findings:
 async def gaps_in_a_mask(scene: Scene) -> Findings:
     """missing values in a test on text"""
     for step, call in calls_behind(scene, None, "contains", "startswith", "endswith", "match"):
-        edit = step.document.change(step.document.set_keyword(call, "na", "False"))
+        edit = step.with_keyword(call, "na", "False")
         yield Suggestion(
             "The test gives NaN where the text is missing, and those do not match.", edit
         )
@@ -132,11 +142,7 @@ async def gaps_in_a_model(scene: Scene) -> Findings:
         cause = f"{listed(gaps)} has missing values, which {shown(callee(scene.call))} cannot take."
         yield cause
         first = users[0]
-        edit = first.document.change(
-            first.document.insert_before(
-                first.statement, f"{name} = {name}.dropna(subset={literal(gaps)})"
-            )
-        )
+        edit = first.preceded_by(f"{name} = {name}.dropna(subset={literal(gaps)})")
         doubt = (
             f"This leaves out {lost} of {rows} rows. If the gaps have a meaning, fill them instead."
         )
@@ -178,12 +184,8 @@ async def gaps_dropped_separately(scene: Scene) -> Findings:
         return
     first = picks[-1][0]
     name = f"{table}_complete"
-    edits = [
-        first.document.change(
-            first.document.insert_before(first.statement, f"{name} = {table}{subset}")
-        )
-    ]
-    edits += [step.document.change(step.document.replace(pick.value, name)) for step, pick in picks]
+    edits = [first.preceded_by(f"{name} = {table}{subset}")]
+    edits += [step.replacing(pick.value, name) for step, pick in picks]
     for step, call, column in columns:
         edits.append(
             step.document.change(
@@ -215,21 +217,16 @@ async def gaps_among_items(scene: Scene) -> Findings:
         for step in bindings(scene, items.id)[:1]:
             if isinstance(step.value, ast.List) and step.value.elts:
                 doubt = "The missing values are left out. If they mean zero, fill them instead."
-                yield Suggestion(
-                    cause,
-                    step.document.change(after(step.document, step.statement, code)),
-                    doubt=doubt,
-                )
+                yield Suggestion(cause, step.followed_by(code), doubt=doubt)
 
 
 @repair("TypeError|AttributeError", r"'(?:float|NoneType|NAType)'", order=60)
 async def gap_in_a_loop_over_a_column(scene: Scene) -> Findings:
     """a missing value met in a loop over a column of text"""
     source = scene.source
-    for outer in source.ancestors(scene.node) if scene.node else ():
-        for loop in [outer] if isinstance(outer, ast.For) else getattr(outer, "generators", ()):
-            texts = await texts_of(scene, loop.iter)
-            if texts and texts.gaps and (await scene.describe(loop.iter)).is_a("Series"):
-                doubt = "Rows with no value get no turn, so the results may be fewer than the rows."
-                change = suffix(source, loop.iter, ".dropna()")
-                yield Suggestion(f"{shown(loop.iter)} has missing values.", change, doubt=doubt)
+    for loop in loops_around(source, scene.node):
+        texts = await texts_of(scene, loop.iter)
+        if texts and texts.gaps and (await scene.describe(loop.iter)).is_a("Series"):
+            doubt = "Rows with no value get no turn, so the results may be fewer than the rows."
+            change = suffix(source, loop.iter, ".dropna()")
+            yield Suggestion(f"{shown(loop.iter)} has missing values.", change, doubt=doubt)

@@ -6,11 +6,11 @@ import ast
 
 from ..document import Rewrite
 from ..findings import Ask, Findings, Suggestion
-from ..nodes import argument, callee, literal, receiver, shown, string, suffix
+from ..nodes import argument, callee, literal, shown, string, suffix
 from ..origins import calls_behind, library
 from ..plugin import repair
 from ..scene import Scene
-from ..tables import labels_of, texts_of
+from ..tables import labels_of, tables_given, texts_of
 from . import date_formats
 
 
@@ -43,7 +43,7 @@ async def keys_of_two_types(scene: Scene) -> Findings:
     call, source = scene.call, scene.source
     if not call or callee(call) not in ("merge", "merge_asof"):
         return
-    tables = [t for t in (receiver(call), *call.args) if t and await labels_of(scene, t)][:2]
+    tables = (await tables_given(scene, call))[:2]
     found = [await labels_of(scene, table) for table in tables]
     if len(found) != 2 or not found[0] or not found[1]:
         return
@@ -70,8 +70,11 @@ async def keys_of_two_types(scene: Scene) -> Findings:
         )
         yield cause
         pandas, imported = library(scene, "pandas")
+        doubt = ""
         if "datetime" in (await scene.describe(other)).dtype:
             dates = date_formats.read(text.values)
+            if dates and dates.other:
+                doubt = "The dates read either way. The order that matches more keys is taken."
             forms = (
                 [form for form in (*dates.formats, *dates.other) if not dates.formats[1:]]
                 if dates
@@ -103,7 +106,8 @@ async def keys_of_two_types(scene: Scene) -> Findings:
             yield Ask(cause, "No conversion makes any of the keys match. How do they correspond?")
             return
         side, code = options[best := scores.index(max(scores))]
-        doubt = "Only the digits in the keys are compared." * ("extract" in code)
+        if "extract" in code:
+            doubt = "Only the digits in the keys are compared."
         if "read_" in code and best == 0:
             yield Suggestion(cause, *_read_as_text(scene, tables[side], pair[side]))
         elif isinstance(tables[side], ast.Name):

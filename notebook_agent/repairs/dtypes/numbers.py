@@ -6,16 +6,7 @@ import ast
 import re
 
 from ..findings import Ask, Findings, Suggestion
-from ..nodes import (
-    argument,
-    callee,
-    listed,
-    receiver,
-    shown,
-    string,
-    suffix,
-    wrap,
-)
+from ..nodes import append, argument, callee, listed, receiver, shown, string, suffix
 from ..origins import feeding, library
 from ..plugin import repair
 from ..scene import Scene
@@ -46,9 +37,7 @@ def _percent(scene: Scene, label: str, reading: numerals.Reading) -> str:
     text = "\n".join(lines)
     fraction = re.search(r"\b1(?:\.0)? *[-+]|[<>]=? *0?\.\d|\] *\*|\* *\w+\[|:\.\d%", text)
     scale = " / 100" if fraction and not re.search(r"/ *100\b|\* *0?\.01\b", text) else ""
-    reading.doubts.append(
-        f"50% becomes {'0.5' if scale else '50'}: check that the code expects that."
-    )
+    reading.note_percent(scaled=bool(scale))
     return scale
 
 
@@ -67,7 +56,7 @@ async def column_will_not_convert(scene: Scene) -> Findings:
         return
     label = next(filter(None, map(string, source.walk(ast.Constant, column))), "")
     texts = await texts_of(scene, column)
-    if not texts or not (reading := numerals.read(texts.values, label)):
+    if not texts or not (reading := numerals.read(texts.values, label, scene.prose)):
         return
     scale = _percent(scene, label, reading)
     if reading.unreadable:
@@ -86,15 +75,15 @@ async def column_will_not_convert(scene: Scene) -> Findings:
     elif "int" in kind.lower() and (exponents or decimals):
         changes[0] = changes[0]._replace(text=changes[0].text + ".astype(float)")
     if scale:
-        changes += wrap(source, call, "", ".div(100)")[1:]
+        changes.append(append(source, call, ".div(100)"))
     cause = (
-        f"{shown(label or column)} holds text such as {shown(_example(texts, reading))}, which "
+        f"{shown(label or column)} holds text such as {shown(_example(texts))}, which "
         "needs cleaning first."
     )
     yield Suggestion(cause, *changes, doubt=" ".join(reading.doubts))
 
 
-def _example(texts: Texts, reading: numerals.Reading) -> str:
+def _example(texts: Texts) -> str:
     odd = [text for text in texts.values if not re.fullmatch(r"-?\d+", text)] or texts.values
     return max(odd[:200], key=lambda text: len(set(re.sub(r"\d", "", text))))
 
@@ -105,7 +94,7 @@ async def column_of_text_used_as_numbers(scene: Scene) -> Findings:
     edits, labels, doubts, question = [], [], [], None
     for suspect in await suspects(scene):
         values = suspect.texts.values
-        reading = numerals.read(values, suspect.label)
+        reading = numerals.read(values, suspect.label, scene.prose)
         is_code = any(re.fullmatch(r"0\d+", text) for text in values) or _is_key(
             scene, suspect.label
         )
@@ -162,7 +151,10 @@ async def text_columns_in_a_statistic(scene: Scene) -> Findings:
         cause = f"{shown(callee(call))} was asked of every column, and some hold text."
         change = scene.source.set_keyword(call, "numeric_only", "True")
         # Numbers that are held as text would be left out with the rest, so they are converted.
+        doubt = ""
         async for found in column_of_text_used_as_numbers.look(scene):
             if isinstance(found, Suggestion):
                 yield Suggestion(f"{cause} {found.cause}", change, *found.edits, doubt=found.doubt)
-        yield Suggestion(cause, change)
+            if not isinstance(found, str):
+                doubt = f"{found.cause} That is left out with the text."
+        yield Suggestion(cause, change, doubt=doubt)

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from ...analysis.prose import sentences
 from ..nodes import listed, literal, shown
 from ..spelling import words
 
@@ -19,6 +20,11 @@ _NUMERAL = re.compile(
 _BLANKS = {"", "na", "n/a", "n.a.", "nan", "null", "missing", "unknown", "?", "#n/a", "..", "."}
 _UNSURE_BLANKS = {"-", "--", "–", "—", "none", "nd", "n.d.", "x", "*", ":", "...", "err", "error"}
 _POWERS = {"k": 3, "K": 3, "M": 6, "mn": 6, "million": 6, "B": 9, "bn": 9, "billion": 9}
+_SCALES = {"m", "k", "b", "t", "mm", "mio", "mil", "mrd", "tsd", "thousand", "million", "billion"}
+_SCALES |= {"trillion", "lakh", "crore", "dozen", "cent", "c", "p"}
+_CURRENCIES_AFTER = {"€", "$", "£", "¥", "₹", "usd", "eur", "gbp", "chf"}
+_SIGNS = {"cr", "dr", "w", "e", "n"}
+"""Credit and debit, and the points of the compass."""
 _UNITS = (
     {"mg": -3, "g": 0, "kg": 3, "t": 6},
     {"ml": -3, "cl": -2, "dl": -1, "l": 0},
@@ -38,6 +44,8 @@ class Reading:
     replaced: list[tuple[str, str]] = field(default_factory=list)
     blanks: list[str] = field(default_factory=list)
     """Values that stand for no value."""
+    zeros: list[str] = field(default_factory=list)
+    """Values that the notebook's text says stand for zero."""
     unreadable: list[str] = field(default_factory=list)
     percent: bool = False
     trailing_minus: bool = False
@@ -51,7 +59,8 @@ class Reading:
 
     def for_column(self) -> str:
         """The methods to put after a pandas column."""
-        code = f".replace({literal(dict.fromkeys(self.blanks))})" if self.blanks else ""
+        markers = dict.fromkeys(self.blanks) | dict.fromkeys(self.zeros, "0")
+        code = f".replace({literal(markers)})" if markers else ""
         for old, new in self.replaced:
             code += f".str.replace({literal(old)}, {literal(new)}{_no_regex(old)})"
         if len(self.removed) == 1:
@@ -59,6 +68,11 @@ class Reading:
         elif self.removed:
             code += f'.str.replace({literal("[" + "".join(self.removed) + "]")}, "", regex=True)'
         return code + r'.str.replace(r"^(.*)-$", r"-\1", regex=True)' * self.trailing_minus
+
+    def note_percent(self, scaled: bool = False) -> None:
+        if self.percent:
+            value = "0.5" if scaled else "50"
+            self.doubts.append(f"50% becomes {value}: check that the code expects that.")
 
     def for_string(self) -> str:
         pairs = (*self.replaced, *((mark, "") for mark in self.removed))
@@ -69,13 +83,19 @@ def _no_regex(text: str) -> str:
     return ", regex=False" if re.search(r"[.$()*+?]", text) else ""
 
 
-def read(values: Sequence[str], name: str = "", decimal: str = "") -> Reading | None:
-    """None if most of the values are not numbers. `name` may tell the unit that is wanted."""
+def read(values: Sequence[str], name: str = "", prose: str = "") -> Reading | None:
+    """None if most of the values are not numbers.
+
+    `name` may tell the unit that is wanted, and `prose` what a marker stands for.
+    """
     reading, parts = Reading(), {}
     for text in values:
         found, plain = _NUMERAL.fullmatch(text.strip()), text.strip().casefold()
         if found and bool(found["open"] or found["inner"]) == bool(found["close"]):
             parts[text] = found
+        elif said := _said_to_be_zero(plain, prose):
+            reading.zeros.append(text)
+            reading.doubts.append(f"{shown(text)} counts as 0, going by the words “{said[:200]}”")
         elif plain in _BLANKS | _UNSURE_BLANKS:
             reading.blanks.append(text)
         else:
@@ -85,7 +105,10 @@ def read(values: Sequence[str], name: str = "", decimal: str = "") -> Reading | 
     if unsure := [text for text in reading.blanks if text.strip().casefold() in _UNSURE_BLANKS]:
         reading.doubts.append(f"{listed(unsure)} is taken as missing, but it could mean zero.")
     _units(reading, parts, name)
-    _marks(reading, [found["digits"] for found in parts.values()], decimal)
+    _marks(reading, [found["digits"] for found in parts.values()])
+    if all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text.strip()) for text in parts):
+        example = shown(next(iter(parts)))
+        reading.doubts.append(f"The comma in {example} is taken to mark thousands, not decimals.")
     if any(found["close"] for found in parts.values()):
         reading.replaced.append(("(", "-"))
         reading.removed.append(")")
@@ -102,6 +125,20 @@ def read(values: Sequence[str], name: str = "", decimal: str = "") -> Reading | 
     return reading
 
 
+def _said_to_be_zero(marker: str, prose: str) -> str:
+    """The sentence that says so, if there is one."""
+    if not marker or len(marker) > 20:
+        return ""
+    quoted = rf"""["'`“‘(]{re.escape(marker)}["'`”’)]"""
+    # A dash with no quotes around it is punctuation.
+    name = rf"(?<!\S){re.escape(marker)}(?!\S)" if marker.strip("-–—") else "dash(?:es)?|hyphens?"
+    means = (
+        r"(?:means?|stands? for|counts? as|denotes?|marks?|is|are|=) (?:zero|nil|0)(?![\w]|[.,]\d)"
+    )
+    saying = re.compile(rf"(?i)(?:{quoted}|{name})(?: (?!not?\b|never\b)\w+){{0,4}} {means}")
+    return next((sentence for sentence in sentences(prose) if saying.search(sentence)), "")
+
+
 def _is_read(reading: Reading, text: str) -> bool:
     try:
         reading.number(text)
@@ -114,23 +151,26 @@ def _units(reading: Reading, parts: dict[str, re.Match[str]], name: str) -> None
     currencies = {found["unit"].strip() for found in parts.values() if found["unit"]}
     suffixes = Counter(found["suffix"] or "" for found in parts.values())
     kinds = {suffix.strip().casefold().removesuffix("s") or suffix.strip() for suffix in suffixes}
-    if len(currencies) > 1:
-        reading.unreadable += list({found["unit"]: text for text, found in parts.items()}.values())
+    if len(currencies | (kinds & _CURRENCIES_AFTER) - {c.casefold() for c in currencies}) > 1:
+        examples = {(found["unit"], found["suffix"]): text for text, found in parts.items()}
+        reading.unreadable += examples.values()
+        return
     written = sorted(filter(None, suffixes), key=len, reverse=True)
     units = {suffix: suffix.strip().casefold() for suffix in written}
     family = next((known for known in _UNITS if set(units.values()) <= known.keys()), None)
+    named = [word for word in words(name) if word in (family or ())]
     if written and all(suffix.strip() in _POWERS for suffix in written):
         reading.replaced += [(suffix, f"e{_POWERS[suffix.strip()]}") for suffix in written]
         if len(suffixes) == 1:
             reading.doubts.append(
                 f"{shown(written[0].strip())} is taken as a multiplier, not a unit."
             )
-    elif len(kinds - {""}) > 1 and family:
-        named = [word for word in words(name) if word in family]
+    elif written and family and len({*units.values(), *named[:1]}) > 1:
         unit = named[0] if named else max(units.values(), key=lambda each: family[each])
         powers = {suffix: family[units[suffix]] - family[unit] for suffix in written}
         reading.replaced += [(suffix, f"e{n}" if n else "") for suffix, n in powers.items()]
-        reading.doubts.append(f"The units are mixed, and all are converted to {unit}.")
+        given = listed(dict.fromkeys(units.values()))
+        reading.doubts.append(f"The values are in {given}, and are converted to {unit}.")
     elif len(kinds - {""}) > 1:
         reading.unreadable += list(
             {found["suffix"]: text for text, found in parts.items()}.values()
@@ -138,9 +178,7 @@ def _units(reading: Reading, parts: dict[str, re.Match[str]], name: str) -> None
     elif written:
         reading.percent = "%" in kinds
         reading.replaced += [(suffix, "") for suffix in written]
-        if kinds & {"cr", "dr", "m", "k", "b", "w", "e", "n"} or (
-            "" in suffixes and not kinds & set("€$£")
-        ):
+        if kinds & (_SCALES | _SIGNS) or ("" in suffixes and not kinds & _CURRENCIES_AFTER):
             reading.doubts.append(
                 f"{shown(written[0].strip())} is dropped, as if it did not change the value."
             )
@@ -151,7 +189,7 @@ def _units(reading: Reading, parts: dict[str, re.Match[str]], name: str) -> None
             reading.replaced.append((currency, ""))
 
 
-def _marks(reading: Reading, numbers: list[str], decimal: str) -> None:
+def _marks(reading: Reading, numbers: list[str]) -> None:
     """Tell the decimal mark from the one between thousands, by what every value allows."""
     reading.removed += sorted({mark for text in numbers for mark in re.findall(r"['’\s]", text)})
     numbers = [re.sub(r"['’\s]", "", text) for text in numbers]
@@ -160,10 +198,10 @@ def _marks(reading: Reading, numbers: list[str], decimal: str) -> None:
     )
     other = all(re.fullmatch(r"(?:[1-9]\d{0,2}(?:\.\d{3})+|\d*)(?:,\d*)?", n) for n in numbers)
     has = {mark for mark in ",." if any(mark in text for text in numbers)}
-    if english and other and "." in has and decimal != ",":
+    if english and other and "." in has:
         example = next(text for text in numbers if "." in text)
         reading.doubts.append(f"The stop in {shown(example)} is taken as a decimal point.")
-    if other and (not english or decimal == ","):
+    if other and not english:
         reading.replaced += [(".", "")] * ("." in has) + [(",", ".")] * ("," in has)
     elif english:
         reading.removed += [","] * ("," in has)

@@ -8,18 +8,8 @@ import re
 from ...analysis.source import Change
 from ..document import Document
 from ..findings import Ask, Findings, Suggestion
-from ..nodes import (
-    after,
-    callee,
-    listed,
-    literal,
-    names_in,
-    receiver,
-    shown,
-    string,
-    suffix,
-)
-from ..origins import bindings, calls_behind, feeding
+from ..nodes import callee, listed, literal, names_in, receiver, shown, string, suffix
+from ..origins import bindings, calls_behind, feeding, is_repeated
 from ..plugin import repair
 from ..scene import Scene
 from ..tables import Texts, texts_of
@@ -62,8 +52,7 @@ async def string_will_not_convert(scene: Scene) -> Findings:
             "What should that count as?",
         )
         return
-    if reading.percent:
-        reading.doubts.append("50% becomes 50: check that the code expects that.")
+    reading.note_percent()
     if not every and "," in failing:
         reading.doubts.append(f"{shown(failing)} is read as {reading.number(failing):g}.")
     changes = [suffix(source, operand, reading.for_string())]
@@ -82,6 +71,7 @@ async def fields_from_the_csv_module(scene: Scene) -> Findings:
         spelt = {string(node) for each in scene.documents for node in each.walk(ast.Constant)}
         failing = {string(node) for each in feeding(scene) for node in each.nodes}
         lines, labels, doubts = [], [], []
+        row = "record" if bindings(scene, "row") else "row"
         for label, values in (fields or {}).items():
             texts = [value for value in values if isinstance(value, str)]
             reading = numerals.read(texts, label) if label in spelt else None
@@ -93,23 +83,15 @@ async def fields_from_the_csv_module(scene: Scene) -> Findings:
             if label not in failing and all(text.isdigit() for text in texts):
                 continue
             kind = "int" if all(str(v).strip().lstrip("-").isdigit() for v in values) else "float"
-            field = f"row[{literal(label)}]"
+            field = f"{row}[{literal(label)}]"
             lines.append(f"    {field} = {kind}({field}{reading.for_string()})")
             labels.append(label)
+            reading.note_percent()
             doubts += reading.doubts
         if lines:
-            row = "record" if bindings(scene, "row") else "row"
-            loop = (
-                "\n".join([f"for row in {step.name}:", *lines])
-                .replace("row[", f"{row}[")
-                .replace("for row ", f"for {row} ")
-            )
+            loop = "\n".join([f"for {row} in {step.name}:", *lines])
             cause = f"{listed(labels)} came from the file as text."
-            yield Suggestion(
-                cause,
-                step.document.change(after(step.document, step.statement, loop)),
-                doubt=" ".join(doubts),
-            )
+            yield Suggestion(cause, step.followed_by(loop), doubt=" ".join(doubts))
 
 
 @repair("TypeError|ValueError|UFuncTypeError|_?UFunc\\w+", ABOUT_TEXT, order=59)
@@ -131,14 +113,19 @@ async def string_used_as_a_number(scene: Scene) -> Findings:
         value, texts = await scene.describe(operand), await texts_of(scene, operand)
         if isinstance(source.parent(operand), ast.GeneratorExp | ast.ListComp):
             value, texts = await scene.describe("''"), await every_value(scene, operand)
-        reading = numerals.read(texts.values) if texts else None
-        if not texts or not reading or reading.unreadable or reading.blanks:
+        if not texts:
             continue
         every = await every_value(scene, operand) or texts
+        reading = numerals.read([*texts.values, *every.values])
+        if not reading or reading.unreadable or reading.blanks:
+            continue
+        reading.note_percent()
         digits = all(text.strip().lstrip("-").isdigit() for text in every.values)
         counts = isinstance(node, ast.Subscript) or callee(node) == "range"
         kind = (
-            "int" if digits and (counts or every is not texts or not _in_loop(scene)) else "float"
+            "int"
+            if digits and (counts or every is not texts or not is_repeated(scene))
+            else "float"
         )
         document, place = source, operand
         for step in bindings(scene, operand.id)[:1] if isinstance(operand, ast.Name) else ():
@@ -158,10 +145,9 @@ async def string_used_as_a_number(scene: Scene) -> Findings:
         else:
             continue
         joins = isinstance(getattr(node, "op", None), ast.Add) and value.is_a("str")
-        doubt = (
-            " ".join(reading.doubts)
-            or "This adds the two as numbers, and does not join them as text." * joins
-        )
+        if joins:
+            reading.doubts.append("This adds the two as numbers, and does not join them as text.")
+        doubt = " ".join(reading.doubts)
         cause = f"{shown(operand)} holds a number as text."
         edits = [document.change(Change(*document.span(place), new))]
         if (
@@ -190,8 +176,3 @@ def _same_field(scene: Scene, field: ast.Subscript) -> list[tuple[Document, ast.
             document.parent(node), ast.Lambda | ast.Compare | ast.GeneratorExp | ast.ListComp
         )
     ]
-
-
-def _in_loop(scene: Scene) -> bool:
-    outer = scene.source.ancestors(scene.node) if scene.node else ()
-    return bool(scene.callers) or any(isinstance(node, ast.For | ast.While) for node in outer)

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import ast
+import re
 from itertools import pairwise
 
 from ...analysis.source import Source
 from ..findings import Ask, Findings, Suggestion
-from ..nodes import callee, shown, suffix
+from ..nodes import alike, callee, shown, suffix
 from ..origins import library
 from ..plugin import repair
 from ..scene import Scene
 
 _AMBIGUOUS = r"truth value of"
+_GROUPING = "`&` binds before `|`. Add brackets if the other grouping was meant."
 _SIGNS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 
 
@@ -71,47 +73,50 @@ async def comparisons_need_brackets(scene: Scene) -> Findings:
     source = scene.source
     for node in source.walk(ast.Compare, source.statement(scene.node)) if scene.node else ():
         start, end = source.span(node)
-        marks = []
-        for operand in (node.left, *node.comparators):
-            stack = [operand]
-            while stack:
-                inner = stack.pop()
-                if isinstance(inner, ast.BinOp) and isinstance(inner.op, ast.BitAnd | ast.BitOr):
-                    low, high = source.span(inner)
-                    if not (
-                        source.text[low - 1 : low] == "("
-                        and source.text[high : high + 1] == ")"
-                        and low > start
-                    ):
-                        marks.append(
-                            source.text.index(
-                                "&" if isinstance(inner.op, ast.BitAnd) else "|",
-                                source.span(inner.left)[1],
-                            )
-                        )
-                        stack += [inner.left, inner.right]
-        if marks:
-            cuts = [start - 1, *sorted(marks), end]
-            pieces = [source.text[a + 1 : b].strip() for a, b in pairwise(cuts)]
-            pieces = [
-                f"({p})"
-                if isinstance(ast.parse(f"({p})", mode="eval").body, ast.Compare)
-                and not (p[0] == "(" and p[-1] == ")")
-                else p
-                for p in pieces
-            ]
-            signs = [source.text[at] for at in sorted(marks)]
-            text = pieces[0] + "".join(
-                f" {sign} {piece}" for sign, piece in zip(signs, pieces[1:], strict=True)
-            )
-            doubt = "`&` binds before `|`. Add brackets if the other grouping was meant." * (
-                len(set(signs)) > 1
-            )
-            yield Suggestion(
-                "`&` and `|` bind more tightly than comparisons, so each needs brackets.",
-                source.replace(node, text),
-                doubt=doubt,
-            )
+        marks = [
+            at for side in (node.left, *node.comparators) for at in _bare_marks(source, side, start)
+        ]
+        if not marks:
+            continue
+        cuts = pairwise([start - 1, *marks, end])
+        first, *rest = (_bracketed(source.text[a + 1 : b].strip()) for a, b in cuts)
+        signs = [source.text[at] for at in marks]
+        text = first + "".join(f" {sign} {piece}" for sign, piece in zip(signs, rest, strict=True))
+        cause = "`&` and `|` bind more tightly than comparisons, so each needs brackets."
+        doubt = _GROUPING if len(set(signs)) > 1 else ""
+        yield Suggestion(cause, source.replace(node, text), doubt=doubt)
+
+
+def _bare_marks(source: Source, node: ast.expr, start: int) -> list[int]:
+    """Where `&` and `|` stand outside any brackets that open after `start`, in order."""
+    if not isinstance(node, ast.BinOp) or not isinstance(node.op, ast.BitAnd | ast.BitOr):
+        return []
+    low, high = source.span(node)
+    if low > start and source.text[low - 1] + source.text[high : high + 1] == "()":
+        return []
+    sign = "&" if isinstance(node.op, ast.BitAnd) else "|"
+    at = source.text.index(sign, source.span(node.left)[1])
+    return [*_bare_marks(source, node.left, start), at, *_bare_marks(source, node.right, start)]
+
+
+def _bracketed(piece: str) -> str:
+    compares = isinstance(ast.parse(f"({piece})", mode="eval").body, ast.Compare)
+    return f"({piece})" if compares and piece[0] + piece[-1] != "()" else piece
+
+
+async def _number_as_a_flag(scene: Scene, test: ast.expr) -> str:
+    """A doubt, if `&`, `|` or `~` would meet numbers: to them `True & 2` is false."""
+    parts: list[ast.expr] = []
+    for node in ast.walk(test):
+        match node:
+            case ast.BoolOp(values=values):
+                parts += values
+            case ast.UnaryOp(op=ast.Not(), operand=operand):
+                parts.append(operand)
+    for part in parts:
+        if re.match("u?int|float", (await scene.describe(part)).dtype):
+            return f"{shown(part)} holds numbers, which `&`, `|` and `~` take bit by bit."
+    return ""
 
 
 @repair("ValueError", _AMBIGUOUS, order=48)
@@ -143,7 +148,7 @@ async def and_or_on_columns(scene: Scene) -> Findings:
         yield Suggestion(cause, source.replace(node, other), doubt=doubt)
     elif text != source.of(node) and (await scene.describe(f"({text})")).dtype.startswith("bool"):
         mixed = len({type(n.op) for n in source.walk(ast.BoolOp, node)}) > 1
-        doubt = "`&` binds before `|`. Add brackets if the other grouping was meant." * mixed
+        doubt = _GROUPING if mixed else await _number_as_a_flag(scene, node)
         yield Suggestion(cause, source.replace(node, text), doubt=doubt)
 
 
@@ -187,41 +192,35 @@ async def if_on_a_column(scene: Scene) -> Findings:
             imported,
             source.replace(call.func, f"{numpy}.{callee(call)}imum"),
         )
-    outer = list(source.ancestors(scene.node)) if scene.node else []
     branch = next(
-        (node for node in outer if isinstance(node, ast.If | ast.IfExp | ast.While)), None
+        (node for node in scene.ancestors if isinstance(node, ast.If | ast.IfExp | ast.While)), None
     )
     if branch is None:
         return
-    test, cause = (
-        branch.test,
-        f"{shown(branch.test)} gives an answer for each row, and `if` needs just one.",
-    )
+    test = branch.test
+    cause = f"{shown(test)} gives an answer for each row, and `if` needs just one."
     subject = test.operand if isinstance(test, ast.UnaryOp) else test
     value = (
         await scene.describe(subject) if not isinstance(subject, ast.Compare | ast.BoolOp) else None
     )
     if value and value.shape and "bool" not in value.dtype:
         text = f"len({source.of(subject)}) {'>' if subject is test else '=='} 0"
-        yield Suggestion(
-            "A table or an array is neither true nor false, but it can be empty.",
-            source.replace(test, text),
-        )
+        cause = "A table or an array is neither true nor false, but it can be empty."
+        doubt = "This tests whether there are any rows, not what is in them."
+        is_table = value.is_a("DataFrame")
+        yield Suggestion(cause, source.replace(test, text), doubt="" if is_table else doubt)
     elif isinstance(test, ast.Compare) and ast.unparse(test.comparators[0]) == "None":
         text = f"{source.of(test.left)} is {'not ' * isinstance(test.ops[0], ast.NotEq)}None"
         yield Suggestion(
             "`== None` is tested item by item, and `is None` is not.", source.replace(test, text)
         )
     elif isinstance(branch, ast.IfExp):
-        yield Suggestion(cause, imported, source.replace(branch, _where(source, numpy, branch)))
+        change = source.replace(branch, _where(source, numpy, branch))
+        yield Suggestion(cause, imported, change, doubt=await _number_as_a_flag(scene, test))
     elif isinstance(branch, ast.If) and (target := _assigned(branch)):
-        yield Suggestion(
-            cause,
-            imported,
-            source.replace(
-                branch, f"{source.of(target)} = {_where(source, numpy, branch, source.of(target))}"
-            ),
-        )
+        column = source.of(target)
+        change = source.replace(branch, f"{column} = {_where(source, numpy, branch, column)}")
+        yield Suggestion(cause, imported, change, doubt=await _number_as_a_flag(scene, test))
     elif (await scene.describe(test)).shape == (1,):
         yield Suggestion(cause, suffix(source, test, ".item()"))
     else:
@@ -246,9 +245,7 @@ def _assigned(branch: ast.If) -> ast.expr | None:
             last = _assigned(other) if isinstance(other, ast.If) else other
             return (
                 target
-                if last
-                and ast.unparse(last) == ast.unparse(target)
-                and isinstance(target, ast.Subscript)
+                if last and alike(last, target) and isinstance(target, ast.Subscript)
                 else None
             )
     return None

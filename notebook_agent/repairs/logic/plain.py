@@ -6,17 +6,11 @@ import ast
 import re
 
 from ...analysis.source import Change
-from ..document import Document
 from ..findings import Ask, Findings, Suggestion
-from ..nodes import callee, literal, receiver, shown, suffix, wrap
-from ..origins import calls_behind, functions_behind, made
+from ..nodes import callee, literal, loops_around, receiver, shown, suffix, twins, wrap
+from ..origins import calls_behind, made
 from ..plugin import repair
 from ..scene import Scene
-
-_INCLUSIVE = {
-    ast.Lt: r"up to and including|at most|no more than|or (?:less|fewer|under|below)|inclusive",
-    ast.Gt: r"at least|or (?:more|over|above|higher)|and (?:over|above)",
-}
 
 
 @repair("KeyError", order=45)
@@ -30,7 +24,10 @@ async def first_count_of_a_key(scene: Scene) -> Findings:
         return
     table, key, outer = source.operand(node.value), source.of(node.slice), source.parent(node)
     cause = f"The first time that a key is seen, {shown(table)} has nothing to add to."
-    statement = source.statement(node)
+    statement, doubt = source.statement(node), ""
+    # A tally fails on its very first key. Keys that are there already were put there on purpose.
+    if await scene.evaluate(f"len({table})"):
+        doubt = f"{shown(table)} has other keys already, and {scene.error.message[:80]} is added."
     if isinstance(outer, ast.AugAssign) and isinstance(outer.op, ast.Add | ast.Sub):
         value = await scene.describe(outer.value)
         empty = "[]" if value.is_a("list") else '""' if value.is_a("str") else "0"
@@ -39,17 +36,21 @@ async def first_count_of_a_key(scene: Scene) -> Findings:
         yield Suggestion(
             cause,
             source.replace(outer, f"{table}[{key}] = {table}.get({key}, {empty}) {sign} {added}"),
+            doubt=doubt,
         )
     elif (
         isinstance(outer, ast.BinOp)
         and isinstance(outer.op, ast.Add)
         and ast.unparse(statement).startswith(ast.unparse(node))
     ):
-        yield Suggestion(cause, source.replace(node, f"{table}.get({key}, 0)"))
-    elif empty := {"append": "[]", "extend": "[]", "add": "set()"}.get(
-        getattr(outer, "attr", ""), "{}" * isinstance(getattr(outer, "ctx", None), ast.Store)
-    ):
-        yield Suggestion(cause, source.replace(node, f"{table}.setdefault({key}, {empty})"))
+        yield Suggestion(cause, source.replace(node, f"{table}.get({key}, 0)"), doubt=doubt)
+    else:
+        empty = {"append": "[]", "extend": "[]", "add": "set()"}.get(getattr(outer, "attr", ""), "")
+        if not empty and isinstance(getattr(outer, "ctx", None), ast.Store):
+            empty = "{}"
+        if empty:
+            change = source.replace(node, f"{table}.setdefault({key}, {empty})")
+            yield Suggestion(cause, change, doubt=doubt)
 
 
 @repair(
@@ -64,19 +65,20 @@ async def loop_over_a_number(scene: Scene) -> Findings:
         yield Suggestion(
             "`range` takes a length, not a list.", *wrap(source, node.args[-1], "len(")
         )
-    for outer in source.ancestors(node) if node else ():
-        for loop in [outer] if isinstance(outer, ast.For) else getattr(outer, "generators", ()):
-            if (await scene.describe(loop.iter)).is_a("int", "integer"):
-                doubt = "The count starts at 0, and stops one short." * (callee(loop.iter) != "len")
-                changes = wrap(source, loop.iter, "range(")
-                yield Suggestion("A loop over a count needs `range`.", *changes, doubt=doubt)
-                return
+    for loop in loops_around(source, node):
+        if (await scene.describe(loop.iter)).is_a("int", "integer"):
+            doubt = (
+                "" if callee(loop.iter) == "len" else "The count starts at 0, and stops one short."
+            )
+            changes = wrap(source, loop.iter, "range(")
+            yield Suggestion("A loop over a count needs `range`.", *changes, doubt=doubt)
+            return
     if isinstance(node, ast.AugAssign) and (await scene.describe(node.target)).is_a("list"):
         text = f"{source.of(node.target)}.append({source.of(node.value)})"
-        yield Suggestion(
-            "`+=` on a list takes another list, and `append` takes one item.",
-            source.replace(node, text),
-        )
+        cause = "`+=` on a list takes another list, and `append` takes one item."
+        doubt = "This puts the number on the end. To add it to every item, use an array."
+        is_empty = not await scene.evaluate(f"len({source.of(node.target)})")
+        yield Suggestion(cause, source.replace(node, text), doubt="" if is_empty else doubt)
 
 
 @repair(
@@ -90,9 +92,7 @@ async def item_used_as_its_index(scene: Scene) -> Findings:
     items, key, statement = ast.unparse(node.value), ast.unparse(node.slice), source.statement(node)
     for loop in (each for each in source.ancestors(node) if isinstance(each, ast.For)):
         if (ast.unparse(loop.iter), ast.unparse(loop.target)) == (items, key):
-            same = [
-                n for n in source.walk(ast.Subscript, loop) if ast.unparse(n) == ast.unparse(node)
-            ]
+            same = twins(source, node, loop)
             if all(isinstance(each.ctx, ast.Load) for each in same):
                 yield Suggestion(
                     f"{shown(key)} is already the item, not its position.",
@@ -143,11 +143,8 @@ async def tuple_by_accident(scene: Scene) -> Findings:
 @repair("TypeError", r"unhashable type: '(?:list|numpy.ndarray)'", order=54)
 async def list_as_a_key(scene: Scene) -> Findings:
     """a list used as a key or as a member of a set"""
-    node, source, cause = (
-        scene.node,
-        scene.source,
-        "A list cannot be a key or a member of a set, but a tuple can.",
-    )
+    node, source = scene.node, scene.source
+    cause = "A list cannot be a key or a member of a set, but a tuple can."
     match node:
         case (
             ast.Subscript(slice=key)
@@ -194,75 +191,6 @@ async def match_only_at_the_start(scene: Scene) -> Findings:
             "The pattern does not match some of the text.",
             "Should the pattern be wider, or that text be left out?",
         )
-
-
-@repair(
-    "TypeError|ValueError|AttributeError|UnboundLocalError", r"NoneType|local variable", order=48
-)
-async def boundary_with_no_branch(scene: Scene) -> Findings:
-    """a value on the boundary between two branches"""
-    for document, function in functions_behind(scene):
-        gaps = _gaps(document, function)
-        if not gaps:
-            continue
-        cause = (
-            f"{shown(function.name)} has no branch for exactly "
-            f"{' or '.join(f'{n:g}' for n in gaps)}."
-        )
-        sides = [_included(number, scene.prose) for number in gaps]
-        options = {side: [gaps[number][side] for number in gaps] for side in (ast.Lt, ast.Gt)}
-        if all(sides):
-            changes = [gaps[number][side] for number, side in zip(gaps, sides, strict=True) if side]
-            yield Suggestion(
-                cause,
-                document.change(*changes),
-                doubt="Which side each boundary is on is taken from the notebook's text.",
-            )
-        labels = {ast.Lt: "the lower band", ast.Gt: "the upper band"}
-        choices = (
-            Suggestion(cause, document.change(*options[side]), label=labels[side])
-            for side in options
-        )
-        yield Ask(cause, "Which band does a value on the boundary belong to?", *choices)
-
-
-def _gaps(
-    document: Document, function: ast.FunctionDef
-) -> dict[float, dict[type[ast.cmpop], Change]]:
-    """Numbers that are excluded from both sides, with the edit that includes each from either."""
-    found: dict[float, dict[type[ast.cmpop], Change]] = {}
-    included = set()
-    for test in document.walk(ast.Compare, function):
-        operands = [test.left, *test.comparators]
-        for op, left, right in zip(test.ops, operands, operands[1:], strict=False):
-            constant = next((n for n in (right, left) if isinstance(n, ast.Constant)), None)
-            if constant is None or not isinstance(constant.value, int | float):
-                continue
-            if not isinstance(op, ast.Lt | ast.Gt):
-                included.add(constant.value)
-                continue
-            side = ast.Lt if isinstance(op, ast.Lt) == (constant is right) else ast.Gt
-            at = re.compile("[<>]").search(document.text, document.span(left)[1])
-            assert at
-            found.setdefault(constant.value, {})[side] = Change(at.end(), at.end(), "=")
-    return {
-        number: sides
-        for number, sides in found.items()
-        if len(sides) == 2 and number not in included
-    }
-
-
-def _included(number: float, prose: str) -> type[ast.cmpop] | None:
-    value = rf"(?<![\d.]){number:g}(?![\d])"
-    above = re.search(rf"(?i)(?:under|below|less than) \W?{value}", prose)
-    below = re.search(rf"(?i)(?:over|above|more than) \W?{value}", prose)
-    found = {
-        side
-        for side, words in _INCLUSIVE.items()
-        if re.search(rf"(?i)(?:{words}) \W?{value}|{value}\W?(?: \w+)? (?:{words})", prose)
-    }
-    found = found or {side for side, said in ((ast.Gt, above), (ast.Lt, below)) if said}
-    return found.pop() if len(found) == 1 else None
 
 
 @repair("TypeError", r"for %: 'NoneType'|'NoneType' object has no attribute 'format'", order=40)

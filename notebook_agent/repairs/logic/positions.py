@@ -3,13 +3,28 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from ...analysis.source import Change
 from ..findings import Findings, Suggestion
-from ..nodes import callee, names_in, receiver, root, shown, suffix, wrap
+from ..nodes import (
+    alike,
+    append,
+    callee,
+    loops_around,
+    names_in,
+    receiver,
+    root,
+    shown,
+    suffix,
+    without_indexer,
+    wrap,
+)
 from ..origins import feeding, made
 from ..plugin import repair
 from ..scene import Scene
+
+_POSITIONS = ("len", "range", "enumerate", "argmax", "argmin", "argsort", "where", "split")
 
 
 @repair("KeyError", r"^-?\d+$|^np\.int|not in index|None of \[", order=52)
@@ -18,15 +33,15 @@ async def position_used_as_label(scene: Scene) -> Findings:
     node, source = scene.node, scene.source
     if not isinstance(node, ast.Subscript):
         return
-    by_label = isinstance(node.value, ast.Attribute) and node.value.attr in ("loc", "at")
-    table = node.value.value if by_label and isinstance(node.value, ast.Attribute) else node.value
+    table = without_indexer(node.value, "loc", "at")
+    by_label = table is not node.value
     key = node.slice.elts[0] if isinstance(node.slice, ast.Tuple) else node.slice
     value, text = await scene.describe(table), source.operand(table)
     fits = await scene.evaluate(
         f"import numpy\nk = numpy.asarray({ast.unparse(key)})\nk.dtype.kind == 'i' and "
         f"(-len({text}) <= k).all() and (k < len({text})).all()"
     )
-    if not fits or not value.is_a("Series", *["DataFrame"] * by_label):
+    if not fits or not (value.is_a("Series") or (by_label and value.is_a("DataFrame"))):
         return
     if isinstance(node.slice, ast.Tuple) and isinstance(node.value, ast.Attribute):
         column = ast.unparse(node.slice.elts[-1])
@@ -69,9 +84,18 @@ async def position_used_as_label(scene: Scene) -> Findings:
     cause = (
         f"{shown(table)} has no row labelled {shown(scene.error.message)}: positions need `.iloc`."
     )
-    named_row = isinstance(key, ast.Constant) and key.value != 0
-    doubt = f"If {shown(key)} names a row that was removed, this now takes another row."
-    yield Suggestion(cause, *changes, doubt=doubt * named_row)
+    doubt = f"If {shown(key)} names a row that is not there, this now takes another row."
+    yield Suggestion(cause, *changes, doubt="" if _is_position(scene, key) else doubt)
+
+
+def _is_position(scene: Scene, key: ast.expr) -> bool:
+    """Whether it was counted or searched for. Any other number may be an id."""
+    if isinstance(key, ast.Constant | ast.UnaryOp):
+        return ast.unparse(key) == "0" or ast.unparse(key).startswith("-")
+    sources = [made(scene, key)[1]]
+    for loop in loops_around(scene.source, key):
+        sources += [loop.iter] if names_in(loop.target) & names_in(key) else []
+    return any(callee(node) in _POSITIONS for each in sources for node in ast.walk(each))
 
 
 @repair(
@@ -104,11 +128,30 @@ async def label_used_as_position(scene: Scene) -> Findings:
                 "`.iloc` takes positions only, not a column's name.",
                 source.replace(scene.node, text),
             )
+    elif (
+        isinstance(key, ast.Tuple)
+        and not re.search(r"idx|\.index", origin)
+        and await _is_number(scene, first)
+    ):
+        # `.loc` would take the rows' numbers as labels too, and include the end of a slice.
+        text = f"{table}.loc[:, {source.of(key.elts[-1])}].iloc[{source.of(first)}]"
+        if isinstance(scene.node.ctx, ast.Load) and await scene.describe(text):
+            cause = "`.iloc` takes positions only, not columns' names."
+            yield Suggestion(cause, source.replace(scene.node, text))
     elif is_label and await scene.describe(f"{table}.loc[{ast.unparse(key)}]"):
         yield Suggestion(
             f"{shown(first)} is a label, and `.iloc` takes positions.",
             source.rename(indexer, "loc"),
         )
+
+
+async def _is_number(scene: Scene, rows: ast.expr) -> bool:
+    """Whether an indexer is made of integers."""
+    for part in (rows.lower, rows.upper) if isinstance(rows, ast.Slice) else (rows,):
+        code = f"import numpy\nnumpy.asarray({ast.unparse(part)}).dtype.kind == 'i'" if part else ""
+        if code and await scene.evaluate(code):
+            return True
+    return False
 
 
 @repair("IndexError|KeyError", r"out of range|out.of.bounds|^\d+$", order=54)
@@ -118,28 +161,17 @@ async def one_past_the_end(scene: Scene) -> Findings:
     if not isinstance(node, ast.Subscript):
         return
     key = getattr(node.slice, "elts", [node.slice])[0]
-    items = (
-        node.value.value
-        if isinstance(node.value, ast.Attribute) and node.value.attr in ("iloc", "loc")
-        else node.value
-    )
+    items = without_indexer(node.value, "iloc", "loc")
     name, outer = source.of(items), list(source.ancestors(node))
-    if ast.unparse(key) == f"len({ast.unparse(items)})":
+    if ast.unparse(key) == f"len({ast.unparse(items)})" and isinstance(node.ctx, ast.Load):
         yield Suggestion(
             "Positions count from 0, so the last is one less than the length.",
             source.replace(key, "-1"),
         )
-    loops = [
-        loop
-        for each in outer
-        for loop in ([each] if isinstance(each, ast.For) else getattr(each, "generators", ()))
-    ]
-    for loop in (
-        loop
-        for loop in loops
-        if names_in(loop.target) & names_in(key) and callee(loop.iter) == "range"
-    ):
-        assert isinstance(loop.iter, ast.Call)
+    for loop in loops_around(source, node):
+        counts = names_in(loop.target) & names_in(key) and callee(loop.iter) == "range"
+        if not counts or not isinstance(loop.iter, ast.Call):
+            continue
         body = loop if isinstance(loop, ast.For) else source.parent(loop)
         shrinks = any(
             callee(c) in ("pop", "remove") and root(c) == name for c in source.walk(ast.Call, body)
@@ -156,10 +188,8 @@ async def one_past_the_end(scene: Scene) -> Findings:
             return
         if not await scene.evaluate(f"{ast.unparse(key)} == len({name})"):
             continue
-        stop, cause = (
-            loop.iter.args[min(1, len(loop.iter.args) - 1)],
-            f"The loop's last turn reaches past the end of {shown(name)}.",
-        )
+        stop = loop.iter.args[min(1, len(loop.iter.args) - 1)]
+        cause = f"The loop's last turn reaches past the end of {shown(name)}."
         from_one = len(loop.iter.args) > 1 and ast.unparse(loop.iter.args[0]) == "1"
         looks_back = any(
             ast.unparse(n.slice).endswith("- 1") for n in source.walk(ast.Subscript, body)
@@ -184,11 +214,14 @@ async def one_past_the_end(scene: Scene) -> Findings:
             )
             doubt = "The last item has no next one, so it gets no turn of its own."
             if pairs_only:
-                yield Suggestion(cause, wrap(source, stop, "", " - 1")[1], doubt=doubt)
-    for loop in (each for each in outer if isinstance(each, ast.While)):
-        if isinstance(test := loop.test, ast.Compare) and isinstance(test.ops[0], ast.LtE):
+                yield Suggestion(cause, append(source, stop, " - 1"), doubt=doubt)
+    for test in (each.test for each in outer if isinstance(each, ast.While)):
+        if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.LtE):
             at = source.text.index("<=", source.span(test)[0])
-            yield Suggestion("Positions stop one short of the length.", Change(at, at + 2, "<"))
+            cause = "Positions stop one short of the length."
+            from_zero = ast.unparse(made(scene, test.left)[1]) == "0" and alike(test.left, key)
+            doubt = "" if from_zero else "The loop makes one turn fewer. Check where it starts."
+            yield Suggestion(cause, Change(at, at + 2, "<"), doubt=doubt)
 
 
 @repair(
@@ -196,11 +229,7 @@ async def one_past_the_end(scene: Scene) -> Findings:
 )
 async def changed_while_looping(scene: Scene) -> Findings:
     """a dictionary or a set that its own loop changes"""
-    for loop in (
-        (n for n in scene.source.ancestors(scene.node) if isinstance(n, ast.For))
-        if scene.node
-        else ()
-    ):
+    for loop in (node for node in scene.ancestors if isinstance(node, ast.For)):
         subject = receiver(loop.iter) or loop.iter
         cause = f"The loop changes {shown(subject)}, so it must go over a copy."
         yield Suggestion(cause, *wrap(scene.source, loop.iter, "list("))

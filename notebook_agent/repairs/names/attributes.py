@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from ..findings import Findings, Suggestion
-from ..nodes import callee, literal_at, shown, suffix
+from ..nodes import callee, literal_at, shown, suffix, twins
 from ..origins import library, made
 from ..plugin import repair
 from ..scene import Scene
@@ -59,8 +60,10 @@ async def attribute_one_step_away(scene: Scene) -> Findings:
     for step in steps:
         if await _has(scene, f"({owner}){step}", name):
             cause = f"{shown(name)} belongs to {shown(owner + step)}."
-            doubt = "`seconds` leaves out whole days: `total_seconds()` has them." * (
-                name == "seconds"
+            doubt = (
+                "`seconds` leaves out whole days: `total_seconds()` has them."
+                if name == "seconds"
+                else ""
             )
             yield Suggestion(cause, suffix(scene.source, node.value, step), doubt=doubt)
             return
@@ -86,7 +89,9 @@ async def method_of_another_type(scene: Scene) -> Findings:
     for (types, names), template in _TEMPLATES.items():
         if value.is_a(*types.split("|")) and name in names.split():
             text = template.format(x=x, arguments=arguments, more=more, name=name)
-            yield Suggestion(cause, source.replace(whole, text))
+            is_pattern = name == "contains" and re.search(r"[|*+?^$\\\[]", arguments)
+            doubt = "`in` looks for this very text, not for a pattern." if is_pattern else ""
+            yield Suggestion(cause, source.replace(whole, text), doubt=doubt)
             return
     one_column = value.is_a("DataFrame") and (value.shape or ())[1:] == (1,)
     if one_column and await _has(scene, f"{ast.unparse(node.value)}.iloc[:, 0]", name):
@@ -100,8 +105,10 @@ async def method_of_another_type(scene: Scene) -> Findings:
         if not value.is_a("ndarray") and await scene.evaluate(
             "import numpy\nhasattr(numpy.ndarray, name)", name=name
         ):
-            doubt = "NumPy divides by n here, where pandas divides by n - 1." * (
-                name in ("std", "var")
+            doubt = (
+                "NumPy divides by n here, where pandas divides by n - 1."
+                if name in ("std", "var")
+                else ""
             )
             change = source.replace(node.value, f"{numpy}.array({source.of(node.value)})")
             yield Suggestion(cause, edit, change, doubt=doubt)
@@ -152,7 +159,7 @@ async def misspelt_attribute(scene: Scene) -> Findings:
         yield f"{owner} is a {value.module}.{value.type}."
 
     def edit(meant: str, cause: str, doubt: str) -> Suggestion:
-        same = [n for n in source.walk(ast.Attribute) if ast.unparse(n) == ast.unparse(node)]
+        same = twins(source, node)
         return Suggestion(cause, *(source.rename(n, meant) for n in same), doubt=doubt)
 
     for finding in respell("attribute", node.attr, near(node.attr, names), edit):

@@ -116,7 +116,11 @@ async def arguments_not_in_a_list(scene: Scene) -> Findings:
         opening, closing = "()" if callee(call) in _TAKE_A_SHAPE else "[]"
         start, end = source.span(call.args[0])[0], source.span(call.args[-1])[1]
         cause = f"{shown(callee(call))} takes these together, as one argument."
-        yield Suggestion(cause, Change(start, start, opening), Change(end, end, closing))
+        doubt = ""
+        if callee(call) in ("sum", "mean", "median") and (await scene.describe(call.args[0])).shape:
+            doubt = "This gives one number for all the values. To go item by item, add `axis=0`."
+        changes = Change(start, start, opening), Change(end, end, closing)
+        yield Suggestion(cause, *changes, doubt=doubt)
 
 
 @repair(

@@ -47,6 +47,7 @@ _SAME_NAME = """
     ipywidgets tabulate wordcloud yfinance prophet pymc arviz astropy dask pyspark graphviz pydot
     missingno optuna joblib fastparquet jinja2 pytz openai pydantic mlxtend lifelines pingouin
 """
+_WELL_KNOWN = {*_SAME_NAME.split(), *_DISTRIBUTIONS}
 # The same name does another thing in each of these, so the choice is a guess.
 _DIFFER = {
     "log": "`log` is the natural logarithm. For base 10, as in pH or decibels, use `log10`.",
@@ -81,7 +82,7 @@ async def module_not_imported(scene: Scene) -> Findings:
     statements = [f"import {name}"] if wanted else []
     statements += [f"from {_HOMES[name]} import {name}"] if name in _HOMES else []
     statements += [f"from {name} import {name}"] if name in sys.stdlib_module_names else []
-    if name in _SAME_NAME.split() or name in _DISTRIBUTIONS:
+    if name in _WELL_KNOWN:
         yield _importing(scene, statements[0] if statements else f"import {name}")
     elif wanted or scene.call:
         test = f"all(hasattr({name}, each) for each in wanted)" if wanted else f"callable({name})"
@@ -121,9 +122,7 @@ async def function_not_imported(scene: Scene) -> Findings:
     ]
     owners.sort(key=lambda module: module not in ("np", "numpy"))
     homes: list[str] = [] if owners else await scene.probe("exports.exporters", name=attribute)
-    many = (
-        any([(await scene.describe(a)).shape for a in scene.call.args[:1]]) if scene.call else False
-    )
+    many = scene.call and scene.call.args and (await scene.describe(scene.call.args[0])).shape
     needs_numpy = not owners and (not homes or (many and homes[0] == "math"))
     if needs_numpy and await scene.evaluate(f"import numpy\nhasattr(numpy, {attribute!r})"):
         module, edit = library(scene, "numpy")
@@ -173,7 +172,7 @@ async def module_for_its_member(scene: Scene) -> Findings:
             for inner in (_ALIASES.get(name, ""), f"{module}.pyplot", f"{module}.api"):
                 fits = wanted and alias.asname == name and inner.startswith(f"{module}.")
                 if fits and await scene.evaluate(f"import {inner} as inner\n{test}"):
-                    edit = step.document.change(step.document.replace(alias, f"{inner} as {name}"))
+                    edit = step.replacing(alias, f"{inner} as {name}")
                     yield Suggestion(f"{shown(name)} should be `{inner}`, not `{module}`.", edit)
                     return
     if wanted and wanted in await scene.probe("exports.modules", package=module):
@@ -205,7 +204,7 @@ async def member_for_its_module(scene: Scene) -> Findings:
 async def own_file_hides_library(scene: Scene) -> Findings:
     """a file of the user's with a library's name"""
     module = (scene.match[1] or scene.match[2]).split(".")[0]
-    known = module in sys.stdlib_module_names or module in _SAME_NAME.split()
+    known = module in sys.stdlib_module_names or module in _WELL_KNOWN
     if known and await scene.evaluate(f"import os\nos.path.isfile('{module}.py')"):
         cause = f"`{module}.py` in this folder is imported in place of the library of that name."
         yield Ask(cause, f"Rename `{module}.py` and restart the kernel. What should it be called?")
@@ -247,7 +246,7 @@ async def misspelt_module(scene: Scene) -> Findings:
     if not isinstance(statement := scene.node, ast.Import | ast.ImportFrom):
         return
     text = source.of(statement)
-    if missing in _DISTRIBUTIONS or missing in _SAME_NAME.split():
+    if missing in _WELL_KNOWN:
         return
 
     def edit(meant: str, cause: str, doubt: str) -> Suggestion:
@@ -275,7 +274,7 @@ async def package_not_installed(scene: Scene) -> Findings:
     """a package that is not installed"""
     module = scene.match[1] or scene.match[2] or scene.match[3]
     cause = f"{shown(module)} is not installed for this kernel."
-    if module in _DISTRIBUTIONS or module in _SAME_NAME.split():
+    if module in _WELL_KNOWN:
         yield Suggestion(cause, new_cell=f"%pip install {_DISTRIBUTIONS.get(module, module)}")
     else:
         yield Ask(cause, f"Which package provides {shown(module)}, or where is its file?")

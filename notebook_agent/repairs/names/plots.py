@@ -39,7 +39,7 @@ async def figure_and_axes(scene: Scene) -> Findings:
             case ast.Assign(targets=[ast.Name() as name], value=call) if callee(call) == "subplots":
                 figure = "_" if bindings(scene, "fig") else "fig"
                 pair = "fig, ax" if name.id == "fig" else f"{figure}, {name.id}"
-                edit = step.document.change(step.document.replace(name, pair))
+                edit = step.replacing(name, pair)
                 yield Suggestion("`subplots` gives a pair: the figure and its axes.", edit)
             case ast.Assign(
                 targets=[ast.Tuple()], value=ast.Call(func=ast.Attribute() as function)
@@ -74,7 +74,7 @@ async def grid_of_axes(scene: Scene) -> Findings:
             ]
             pairs = any(isinstance(getattr(o, "slice", None), ast.Tuple) for _, o in outers)
             if pairs and len(shape or ()) < 2:
-                edit = step.document.change(step.document.set_keyword(call, "squeeze", "False"))
+                edit = step.with_keyword(call, "squeeze", "False")
                 yield Suggestion(
                     "`subplots` drops a dimension of size one unless told not to.", edit
                 )

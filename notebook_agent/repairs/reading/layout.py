@@ -19,6 +19,7 @@ _LEGACY = ("cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "big5", "m
 _SEPARATORS = ("\t", ";", "|", ",", r"\s+")
 _NUMBER = re.compile(r"[-+−(]?[$€£]?\d[\d.,:/TZ ()%$€£+eE-]*")
 _TOTAL = re.compile(r"(?i)\W*(?:grand |sub)?(?:totals?|sum|summe|gesamt)\b")
+_UNIT = re.compile(r"[(\[°/%]|^(?:k?g|[kcm]?m|s|h|units?|deg\w*)$")
 _MOST_LINES = 2000
 
 
@@ -93,8 +94,14 @@ class Layout:
         if any(map(is_number, cells)) or not {cell.casefold() for cell in cells} - blanks:
             return False
         rest = [row[at] for row in self.rows[2:] for at in self.numeric if at < len(row)]
-        unit = re.search(r"[(\[°/%]|^(?:k?g|[kcm]?m|s|h|units?|deg\w*)$", " ".join(cells))
-        return (len(cells) > 1 or bool(unit)) and not set(cells) & set(rest)
+        return (len(cells) > 1 or self.names_a_unit) and not set(cells) & set(rest)
+
+    @cached_property
+    def names_a_unit(self) -> bool:
+        """Without that, the second line may be a row of data whose numbers are all missing."""
+        return any(
+            _UNIT.search(self.rows[1][at].strip()) for at in self.numeric if at < len(self.rows[1])
+        )
 
     @cached_property
     def footer(self) -> int:

@@ -65,6 +65,21 @@ def _respelt(scene: Scene, wanted: str, found: str) -> tuple[Document, ast.AST, 
     return None
 
 
+def _may_be_another(found: str, wanted: str) -> bool:
+    """A file of the same name in a dated folder, or in `test/` where `train/` was asked for."""
+    if fold(found) == fold(wanted):
+        return False
+    theirs, ours = (
+        [fold(part) for part in path.split("/")[:-1] if fold(part)] for path in (found, wanted)
+    )
+    # An absolute path is usually from another machine, whose folders say nothing here.
+    is_relative = not re.match(r"/|~|[A-Za-z]:", wanted)
+    is_sibling = (
+        is_relative and ours and theirs and ours[-1] not in theirs and theirs[-1] not in ours
+    )
+    return bool(is_sibling or re.search(r"\d{2,}", posixpath.dirname(found)))
+
+
 @repair("FileNotFoundError|OSError", _NOT_FOUND)
 async def file_elsewhere(scene: Scene) -> Findings:
     """a file in another folder, or under a slightly different name"""
@@ -135,14 +150,9 @@ async def file_elsewhere(scene: Scene) -> Findings:
     if len(current) == 1:
         others = [path for path in found if path != current[0]]
         doubt = f"There is also {listed(others)}." if others else ""
-        dated = re.search(r"\d{2,}", posixpath.dirname(current[0])) and fold(current[0]) != fold(
-            wanted
-        )
-        yield edit(
-            current[0],
-            doubt
-            or f"{shown(current[0])} may be another file than was meant." * bool(dated or not same),
-        )
+        if not doubt and (not same or _may_be_another(current[0], wanted)):
+            doubt = f"{shown(current[0])} may be another file than was meant."
+        yield edit(current[0], doubt)
     elif found:
         yield Ask(cause, "Which file did you mean?", *map(edit, found[:6]))
     yield Ask(

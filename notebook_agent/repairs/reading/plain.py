@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import ast
 
-from ...analysis.source import Change
 from ..findings import Findings, Suggestion
-from ..nodes import argument, callee, literal, receiver, shown, string
+from ..nodes import argument, callee, literal, loops_around, receiver, shown, string, wrap
 from ..origins import calls_behind, library
 from ..plugin import repair
 from ..scene import Scene
@@ -39,19 +38,9 @@ async def header_read_as_data(scene: Scene) -> Findings:
         elif count == 1 and any(
             repr(cell)[1:-1] in scene.error.message for cell in layout.header if cell
         ):
-            for change in _skip_first(scene):
-                yield Suggestion(
-                    f"The first line of {shown(sample.path)} is a header, not data.", *change
-                )
-
-
-def _skip_first(scene: Scene) -> list[list[Change]]:
-    source, options = scene.source, []
-    for outer in source.ancestors(scene.node) if scene.node else ():
-        for loop in [outer] if isinstance(outer, ast.For) else getattr(outer, "generators", ())[:1]:
-            text = source.of(loop.iter)
-            options.append([source.replace(loop.iter, f"list({text})[1:]")])
-    return options[-1:]
+            cause = f"The first line of {shown(sample.path)} is a header, not data."
+            for loop in loops_around(scene.source, scene.node)[-1:]:
+                yield Suggestion(cause, *wrap(scene.source, loop.iter, "list(", ")[1:]"))
 
 
 @repair(
@@ -87,9 +76,7 @@ async def json_read_wrongly(scene: Scene) -> Findings:
         yield Suggestion("The file has one JSON record on each line.", source.replace(call, new))
     elif "BOM" in message:
         for step, opened in calls_behind(scene, given, "open", "read_text"):
-            edit = step.document.change(
-                step.document.set_keyword(opened, "encoding", '"utf-8-sig"')
-            )
+            edit = step.with_keyword(opened, "encoding", '"utf-8-sig"')
             yield Suggestion("The file starts with a byte order mark.", edit)
     elif scene.error.name != "JSONDecodeError":
         if value.is_a("dict", "list"):

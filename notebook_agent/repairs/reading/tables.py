@@ -55,11 +55,13 @@ def _options(
                 if layout.has_units
                 else "has lines above its header"
             )
+            if layout.has_units and not layout.names_a_unit:
+                doubts.append(f"The row {listed(layout.rows[1])} is taken as units, and left out.")
     if layout.footer and sample.whole and not given.keys() & {"skipfooter", "nrows"}:
-        options["nrows" if "engine" in given else "skipfooter"] = (
-            len(layout.body) if "engine" in given else _footer_lines(sample, layout)
-        )
-        options |= {} if "engine" in given else {"engine": "python"}
+        if "engine" in given:
+            options["nrows"] = len(layout.body)
+        else:
+            options |= {"skipfooter": _footer_lines(sample, layout), "engine": "python"}
         reasons.append("ends with totals or notes")
         doubts.append(
             f"The closing rows, from {shown(layout.rows[-layout.footer][0])} on, are left out."
@@ -128,15 +130,16 @@ async def opened_with_wrong_encoding(scene: Scene) -> Findings:
     for step, call in calls_behind(scene, None, "open", "read_json", "loadtxt", "read_fwf"):
         if sample := await sample_of(scene, call):
             document = step.document
-            if sample.data[:1] == b"\x80" and call.args[1:]:
+            is_pickle = sample.data[:1] == b"\x80"
+            if is_pickle and call.args[1:]:
                 change = document.replace(call.args[1], '"rb"')
-            elif sample.data[:1] == b"\x80":
+            elif is_pickle:
                 change = document.add_argument(call, '"rb"')
             else:
                 change = document.set_keyword(call, "encoding", literal(sample.encoding))
             cause = f"{shown(sample.path)} is not UTF-8 text."
             yield Suggestion(
-                cause, document.change(change), doubt=sample.doubt * (sample.data[:1] != b"\x80")
+                cause, document.change(change), doubt="" if is_pickle else sample.doubt
             )
 
 
@@ -173,10 +176,7 @@ async def wrong_reader(scene: Scene) -> Findings:
                 for w in call.keywords
                 if w.arg in ("sheet_name", "engine") and reader != callee(call)
             ]
-            changes = [
-                document.rename(call.func, reader),
-                *with_options(document, call, options),
-            ]
+            changes = [document.rename(call.func, reader), *with_options(document, call, options)]
             changes += [document.remove_argument(call, word) for word in stale[:1]]
             what = (
                 "has one JSON record on each line"

@@ -6,13 +6,16 @@ import ast
 import math
 import re
 
-from ..findings import Findings, Suggestion
-from ..nodes import argument, callee, receiver, shown, suffix, wrap
+from ..findings import Ask, Findings, Suggestion
+from ..nodes import append, argument, callee, prepend, receiver, shown, suffix, wrap
 from ..origins import bindings, library, made
 from ..plugin import repair
 from ..scene import Scene
 
 _BY_COLUMN = re.compile(r"(?i)\b(?:each|every|per) (?:column|feature|variable)\b|column-?wise")
+_BY_ROW = re.compile(r"(?i)\b(?:each|every|per|its) (?:\S+ )?row\b")
+_ROW_BY_ROW = "This works row by row. If each column was meant, use `axis=0`."
+_OPEN_ENDED = re.compile(r"(?i)\d ?\+|^(?:>|over|above)|(?:and|or) (?:over|above|more|older|up)")
 _REDUCTIONS = ("sum", "mean", "max", "min", "std", "var", "median", "norm", "nansum", "nanmean")
 
 
@@ -39,13 +42,12 @@ async def one_value_for_each_row(scene: Scene) -> Findings:
             if axis and len(large) == 2 and _BY_COLUMN.search(scene.prose):
                 doubt = "The notebook's text suggests one value for each column, not for each row."
                 yield Suggestion(cause, source.replace(axis, "0"), doubt=doubt)
-            doubt = "This works row by row. If each column was meant, use `axis=0`."
-            doubt *= not re.search(r"(?i)\b(?:each|every|per|its) (?:\S+ )?row\b", scene.prose)
+            doubt = "" if _BY_ROW.search(scene.prose) else _ROW_BY_ROW
             yield Suggestion(cause, source.set_keyword(side, "keepdims", "True"), doubt=doubt)
         index = f"[{', '.join([':'] * len(small) + ['None'] * (len(large) - len(small)))}]"
         if value.is_a("ndarray", "Series"):
             reduced = callee(made(scene, side)[1]) in _REDUCTIONS
-            doubt = "This works row by row. If each column was meant, use `axis=0`." * reduced
+            doubt = _ROW_BY_ROW if reduced else ""
             change = suffix(source, side, ".to_numpy()" * value.is_a("Series") + index)
             yield Suggestion(cause, change, doubt=doubt)
         else:
@@ -62,7 +64,7 @@ async def one_value_for_each_row(scene: Scene) -> Findings:
 async def one_shorter(scene: Scene) -> Findings:
     """differences, bin edges or a moving window, which change the length"""
     node, source = scene.node, scene.source
-    statement = source.statement(node) if node else None
+    statement = scene.statement
     match node:
         case ast.Call(args=[ast.Dict(values=parts), *_]) | ast.Call(args=parts):
             sides = list(parts)
@@ -207,18 +209,35 @@ async def single_row_read_as_flat(scene: Scene) -> Findings:
 
 
 @repair("ValueError", "Bin labels must be one fewer")
-async def last_bin_has_no_edge(scene: Scene) -> Findings:
+async def bin_with_no_edge(scene: Scene) -> Findings:
     """as many labels as edges in `cut`"""
     call = scene.call
     bins, labels = (argument(call, "bins", 1), argument(call, "labels")) if call else (None, None)
     if not call or not bins or not labels:
         return
     edges, values = ast.unparse(bins), scene.source.operand(call.args[0])
-    test = f"len({edges}) == len({ast.unparse(labels)}) and {values}.max() > {edges}[-1]"
+    outside = f"[{values}.min() < {edges}[0], {values}.max() > {edges}[-1]]"
+    code = f"len({edges}) == len({ast.unparse(labels)}) and {outside}"
+    below, above = await scene.evaluate(code) or (None, None)
     document, written = made(scene, bins)
-    if isinstance(written, ast.List) and await scene.evaluate(test):
-        edit = document.change(wrap(document, written.elts[-1], "", ', float("inf")')[1])
-        doubt = "The last bin now has no upper end."
-        yield Suggestion(
-            "The last label has no bin, and some values lie above the last edge.", edit, doubt=doubt
+    if below is None or not isinstance(written, ast.List | ast.Tuple):
+        return
+    cause = "There are as many labels as edges, so one label has no bin."
+    top, bottom = (
+        Suggestion(
+            cause,
+            document.change(change),
+            label=f"the {end} bin is open",
+            doubt=f"The {end} bin is now open-ended.",
         )
+        for end, change in (
+            ("last", append(document, written.elts[-1], ', float("inf")')),
+            ("first", prepend(document, written.elts[0], 'float("-inf"), ')),
+        )
+    )
+    last = str(await scene.evaluate(f"{ast.unparse(labels)}[-1]"))
+    if not below and (above or _OPEN_ENDED.search(last)):
+        yield top
+    elif below and not above:
+        yield bottom
+    yield Ask(cause, "Which edge is missing?", top, bottom)

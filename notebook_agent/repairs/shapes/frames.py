@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from ..findings import Ask, Findings, Suggestion
-from ..nodes import argument, callee, receiver, shown, string, suffix, wrap
+from ..nodes import argument, callee, literal, receiver, root, shown, string, suffix, wrap
 from ..origins import calls_behind, feeding, made
 from ..plugin import repair
 from ..scene import Scene
@@ -91,7 +91,7 @@ async def table_from_the_wrong_shape(scene: Scene) -> Findings:
 async def group_result_against_rows(scene: Scene) -> Findings:
     """one value for each group, used where each row needs one"""
     node, source = scene.node, scene.source
-    statement = source.statement(node) if node else None
+    statement = scene.statement
     match node:
         case ast.Compare(left=left, comparators=[right]) | ast.BinOp(left=left, right=right):
             sides = [left, right]
@@ -114,22 +114,22 @@ async def group_result_against_rows(scene: Scene) -> Findings:
             continue
         cause = f"{shown(inner)} has one value for each group, not for each row."
         table, key = document.of(receiver(groups[0]) or origin), groups[0].args[0]
+        others = [each for each in sides if each is not side] or getattr(statement, "targets", [])
+        doubt = ""
+        if any(root(each) != root(groups[0]) for each in others):
+            doubt = f"Each row takes the group of the row of {shown(table)} that has its label."
         if callee(origin) == "apply" and origin is inner:
             yield Suggestion(
                 "`apply` puts the group's key into the index.",
                 source.set_keyword(groups[0], "group_keys", "False"),
             )
         elif callee(origin) in _AGGREGATES and origin is not inner and string(key):
-            yield Suggestion(
-                cause, source.replace(side, f"{table}[{document.of(key)}].map({source.of(inner)})")
-            )
+            text = f"{table}[{document.of(key)}].map({source.of(inner)})"
+            yield Suggestion(cause, source.replace(side, text), doubt=doubt)
         elif callee(origin) in _AGGREGATES:
-            yield Suggestion(
-                cause,
-                source.replace(
-                    side, f'{document.of(origin.func.value)}.transform("{callee(origin)}")'
-                ),
-            )
+            given = [literal(callee(origin)), *map(document.of, (*origin.args, *origin.keywords))]
+            text = f"{document.of(origin.func.value)}.transform({', '.join(given)})"
+            yield Suggestion(cause, source.replace(side, text), doubt=doubt)
         elif callee(receiver(origin)) == "rolling" and origin is inner:
             yield Suggestion(
                 "`rolling` puts the group's key into the index.",
@@ -152,8 +152,10 @@ async def same_labels_in_another_order(scene: Scene) -> Findings:
         numbered = await scene.evaluate(
             f"{first}.index.dtype.kind == 'i' and not {first}.index.name"
         )
-        doubt = "Rows are paired by their old row numbers, not by their present order." * bool(
-            numbered
+        doubt = (
+            "Rows are paired by their old row numbers, not by their present order."
+            if numbered
+            else ""
         )
         yield Suggestion(cause, suffix(scene.source, right, f".reindex_like({first})"), doubt=doubt)
     yield Ask(
@@ -169,7 +171,10 @@ async def same_labels_in_another_order(scene: Scene) -> Findings:
 )
 async def repeated_row_labels(scene: Scene) -> Findings:
     """row labels that repeat after `concat` or `explode`"""
-    for step, call in calls_behind(scene, None, "concat", "explode"):
+    # Numbering only the values anew would put each on the row that happens to have its number.
+    target = scene.statement.targets[0] if isinstance(scene.statement, ast.Assign) else None
+    table = target.value if isinstance(target, ast.Subscript) else None
+    for step, call in calls_behind(scene, table, "concat", "explode"):
         if not argument(call, "ignore_index") and not argument(call, "axis"):
             numbered = await scene.evaluate(
                 f"(i := {ast.unparse(call)}.index).dtype.kind == 'i' and i.name is None and "
@@ -177,10 +182,7 @@ async def repeated_row_labels(scene: Scene) -> Findings:
             )
             if numbered:
                 cause = f"After {shown(callee(call))}, several rows have the same number."
-                yield Suggestion(
-                    cause,
-                    step.document.change(step.document.set_keyword(call, "ignore_index", "True")),
-                )
+                yield Suggestion(cause, step.with_keyword(call, "ignore_index", "True"))
 
 
 @repair(
@@ -192,7 +194,7 @@ async def repeated_row_labels(scene: Scene) -> Findings:
 async def only_one_side_filtered(scene: Scene) -> Findings:
     """rows that were filtered on one side only"""
     node, source = scene.node, scene.source
-    statement = source.statement(node) if node else None
+    statement = scene.statement
     if (
         isinstance(node, ast.Subscript)
         and isinstance(node.ctx, ast.Store)
@@ -228,8 +230,10 @@ async def only_one_side_filtered(scene: Scene) -> Findings:
             )
             if await scene.evaluate(test):
                 reset = calls_behind(scene, short, "reset_index")
-                doubt = "The rows are paired by their labels, which have been renumbered." * bool(
-                    reset
+                doubt = (
+                    "The rows are paired by their labels, which have been renumbered."
+                    if reset
+                    else ""
                 )
                 yield Suggestion(
                     f"Rows were removed from {shown(short)} but not from {shown(long)}.",
@@ -244,5 +248,5 @@ async def saved_index_read_as_a_column(scene: Scene) -> Findings:
     for step, call in calls_behind(scene, None, "read_csv"):
         first = await scene.evaluate(f"{step.name}.columns[0]") if step.name else None
         if first == "Unnamed: 0" and int(scene.match[1]) == int(scene.match[2]) + 1:
-            edit = step.document.change(step.document.set_keyword(call, "index_col", "0"))
+            edit = step.with_keyword(call, "index_col", "0")
             yield Suggestion("The file's first column is an index that was saved with it.", edit)

@@ -5,7 +5,17 @@ from __future__ import annotations
 import ast
 
 from ..findings import Ask, Findings, Suggestion
-from ..nodes import argument, callee, listed, names_in, receiver, shown, string, suffix, wrap
+from ..nodes import (
+    append,
+    argument,
+    callee,
+    listed,
+    receiver,
+    shown,
+    string,
+    suffix,
+    wrap,
+)
 from ..origins import calls_behind, feeding, made, path
 from ..plugin import repair
 from ..scene import Scene
@@ -89,11 +99,8 @@ async def parts_of_different_splits(scene: Scene) -> Findings:
     swaps = {x_test: x_train, y_test: y_train} if fitting else {x_train: x_test, y_train: y_test}
     swaps |= dict(zip(whole, (x_train, y_train) if fitting else (x_test, y_test), strict=False))
     for step in feeding(scene):
-        for call in (
-            [scene.call]
-            if step is feeding(scene)[0] or scene.call in step.nodes
-            else step.calls("predict", "predict_proba")
-        ):
+        is_failing = step.statement is scene.statement
+        for call in [scene.call] if is_failing else step.calls("predict", "predict_proba"):
             for name in (n for n in step.document.walk(ast.Name, call) if n.id in swaps):
                 cause = (
                     f"{shown(name)} is not from the same part of the split as the rest of "
@@ -103,11 +110,7 @@ async def parts_of_different_splits(scene: Scene) -> Findings:
                     f"This takes the {'training' if fitting else 'test'} part to be the one "
                     "that was meant."
                 )
-                yield Suggestion(
-                    cause,
-                    step.document.change(step.document.replace(name, swaps[name.id])),
-                    doubt=doubt,
-                )
+                yield Suggestion(cause, step.replacing(name, swaps[name.id]), doubt=doubt)
 
 
 @repair("ValueError", _FEATURES, order=48)
@@ -133,10 +136,8 @@ async def new_data_not_prepared(scene: Scene) -> Findings:
                 f"`fit_transform` fitted {shown(owner)} anew, where the new data needs only "
                 "`transform`."
             )
-            run = [cell] if (cell := first.document.cell) else []
-            yield Suggestion(
-                cause, step.document.change(step.document.rename(again.func, "transform")), run=run
-            )
+            edit = step.document.change(step.document.rename(again.func, "transform"))
+            yield Suggestion(cause, edit, run=first.cells)
     used = {ast.unparse(receiver(c) or c) for _, c in calls_behind(scene, given, "transform")}
     steps = [
         o
@@ -178,11 +179,14 @@ async def new_data_not_prepared(scene: Scene) -> Findings:
             *(step.document.remove_argument(made_by, word) for word in words)
         )
         unseen = [label for label in has if label not in wanted]
-        doubt = f"The model has never seen {listed(unseen)}, so that is ignored." * bool(unseen)
-        end = source.span(given)[1]
-        added = wrap(
-            source, given, "", f".reindex(columns={name}.feature_names_in_, fill_value=0)"
-        )[1]._replace(start=end)
+        doubt = f"The model has never seen {listed(unseen)}, so that is ignored." if unseen else ""
+        encoded = await scene.evaluate(f"list({ast.unparse(made_by.args[0])})") or []
+        starts = tuple(f"{each}_" for each in (*encoded, *(str(h).rpartition("_")[0] for h in has)))
+        if absent := [
+            label for label in wanted if label not in has and not label.startswith(starts)
+        ]:
+            doubt = f"The new data lacks {listed(absent)}, which is filled with 0. {doubt}".strip()
+        added = append(source, given, f".reindex(columns={name}.feature_names_in_, fill_value=0)")
         yield Suggestion(
             "`get_dummies` made other columns from the new data than from the training data.",
             edit,
@@ -203,21 +207,13 @@ async def inverse_of_one_column(scene: Scene) -> Findings:
     if not call or scaler is None or callee(call) != "inverse_transform":
         return
     name, given, found = source.of(scaler), source.operand(call.args[0]), set()
-    for step, fit in calls_behind(scene, call.args[0], "fit"):
-        if target := argument(fit, "y", 1):
-            picks = [
-                n
-                for s in (step, *feeding(scene, target))
-                if s is step or s.binds & names_in(target)
-                for n in s.nodes
-            ]
-            picks = [made(scene, target)[1], *(n for n in picks if isinstance(n, ast.Subscript))]
-            for pick in picks[:1]:
-                match pick:
-                    case ast.Subscript(slice=ast.Tuple(elts=[_, column])) if not isinstance(
-                        column, ast.Slice
-                    ):
-                        found.add(ast.unparse(column))
+    for _, fit in calls_behind(scene, call.args[0], "fit"):
+        target = argument(fit, "y", 1)
+        match made(scene, target)[1] if target else None:
+            case ast.Subscript(slice=ast.Tuple(elts=[_, column])) if not isinstance(
+                column, ast.Slice
+            ):
+                found.add(ast.unparse(column))
     kind = await scene.describe(scaler)
     forms = {
         "MinMaxScaler": "(({x} - {s}.min_[{n}]) / {s}.scale_[{n}])",
@@ -240,7 +236,7 @@ async def inverse_of_one_column(scene: Scene) -> Findings:
 async def result_needs_flattening(scene: Scene) -> Findings:
     """a sparse or two-dimensional result where a plain one is needed"""
     source, node = scene.source, scene.node
-    statement = source.statement(node) if node else None
+    statement = scene.statement
     given = (
         [*node.args, *(word.value for word in node.keywords)] if isinstance(node, ast.Call) else []
     )
@@ -296,11 +292,8 @@ async def matrix_needs_transposing(scene: Scene) -> Findings:
         if fits
     ]
     if len(choices) == 1:
-        choices[
-            0
-        ].doubt = (
-            "Only this transpose fits the sizes. Check that rows and columns mean what it needs."
-        )
-        yield choices[0]
+        (only,) = choices
+        only.doubt = "Only this transpose fits. Check that rows and columns mean what it needs."
+        yield only
     elif choices:
         yield Ask(cause, "Which product did you mean?", *choices)

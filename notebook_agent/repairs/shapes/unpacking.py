@@ -6,16 +6,18 @@ import ast
 
 from ...analysis.source import Change
 from ..findings import Findings, Suggestion
-from ..nodes import argument, callee, listed, shown, string, suffix, wrap
+from ..nodes import append, argument, callee, listed, loops_around, shown, string, suffix, wrap
 from ..origins import calls_behind
 from ..plugin import repair
 from ..scene import Scene
+
+_COUNTERS = ("i", "j", "idx", "index", "n")
 
 
 @repair("ValueError", r"Columns must be same length|too many values to unpack", order=50)
 async def split_into_too_many(scene: Scene) -> Findings:
     """text that splits into more parts than there are names"""
-    statement = scene.source.statement(scene.node) if scene.node else None
+    statement = scene.statement
     match statement:
         case ast.Assign(
             targets=[ast.Tuple(elts=names) | ast.Subscript(slice=ast.List(elts=names))],
@@ -66,14 +68,10 @@ async def split_into_too_many(scene: Scene) -> Findings:
 @repair("ValueError|TypeError", r"values to unpack|unpack non-iterable", order=52)
 async def unpacking_the_wrong_thing(scene: Scene) -> Findings:
     """a loop or an assignment with the wrong number of names"""
-    source, outer = scene.source, list(scene.source.ancestors(scene.node)) if scene.node else []
-    loops = [
-        loop
-        for node in outer
-        for loop in ([node] if isinstance(node, ast.For) else getattr(node, "generators", ()))
-    ]
-    for loop in (loop for loop in loops[:1] if isinstance(loop.target, ast.Tuple)):
-        assert isinstance(loop.target, ast.Tuple)
+    source = scene.source
+    for loop in loops_around(source, scene.node)[:1]:
+        if not isinstance(loop.target, ast.Tuple):
+            continue
         items = await scene.describe(loop.iter)
         if isinstance(loop.iter, ast.Tuple):
             yield Suggestion(
@@ -93,18 +91,14 @@ async def unpacking_the_wrong_thing(scene: Scene) -> Findings:
                 Change(start, start, "("),
                 Change(end, end, ")"),
             )
-        elif "non-iterable" in scene.error.message and ast.unparse(loop.target.elts[0]) in (
-            "i",
-            "j",
-            "idx",
-            "index",
-            "n",
+        elif (
+            "non-iterable" in scene.error.message and ast.unparse(loop.target.elts[0]) in _COUNTERS
         ):
             yield Suggestion(
                 "A count beside each item needs `enumerate`.",
                 *wrap(source, loop.iter, "enumerate("),
             )
-    match outer and source.statement(outer[0]):
+    match scene.statement:
         case ast.Assign(targets=[ast.Tuple(elts=names) as target], value=value):
             result = await scene.describe(value)
             size = await scene.evaluate(f"len({ast.unparse(value)})") or 0
@@ -137,19 +131,17 @@ async def unpacking_the_wrong_thing(scene: Scene) -> Findings:
 async def blank_line(scene: Scene) -> Findings:
     """a blank line in text that is read line by line"""
     source = scene.source
-    for outer in source.ancestors(scene.node) if scene.node else ():
-        for loop in [outer] if isinstance(outer, ast.For) else getattr(outer, "generators", ())[:1]:
-            name = ast.unparse(loop.target)
-            item = await scene.evaluate(name) if isinstance(loop.target, ast.Name) else None
-            lines = calls_behind(
-                scene, loop.iter, "open", "splitlines", "readlines", "read_text", "read"
-            )
-            if (item == [] or (isinstance(item, str) and not item.strip())) and (
-                lines or "\\n" in ast.unparse(loop.iter)
-            ):
-                test = name if item == [] else f"{name}.strip()"
-                if isinstance(loop, ast.For):
-                    change = source.insert_before(loop.body[0], f"if not {test}:\n    continue")
-                else:
-                    change = wrap(source, loop.iter, "", f" if {test}")[1]
-                yield Suggestion("The text has a blank line, which holds no record.", change)
+    for loop in loops_around(source, scene.node):
+        name = ast.unparse(loop.target)
+        item = await scene.evaluate(name) if isinstance(loop.target, ast.Name) else None
+        is_blank = item == [] or (isinstance(item, str) and not item.strip())
+        read = calls_behind(
+            scene, loop.iter, "open", "splitlines", "readlines", "read_text", "read"
+        )
+        if is_blank and (read or "\\n" in ast.unparse(loop.iter)):
+            test = name if item == [] else f"{name}.strip()"
+            if isinstance(loop, ast.For):
+                change = source.insert_before(loop.body[0], f"if not {test}:\n    continue")
+            else:
+                change = append(source, loop.iter, f" if {test}")
+            yield Suggestion("The text has a blank line, which holds no record.", change)

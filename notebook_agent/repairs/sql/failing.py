@@ -62,7 +62,7 @@ class Failing:
 async def failing_query(scene: Scene, word: str) -> Failing | None:
     """The query behind the error that has this word in it."""
     for each in (scene, *scene.callers):
-        statement = each.source.statement(each.node) if each.node else None
+        statement = each.statement
         names = [n.id for n in each.source.walk(ast.Name, statement)] if statement else []
         for document, query in _candidates(each, statement, names):
             if word.lower() not in query.text.lower():

@@ -80,7 +80,7 @@ async def function_overwritten(scene: Scene) -> Findings:
         if not defined and not hasattr(builtins, name):
             continue
         prepare = "" if defined else f"del {name}"
-        run = [cell] if defined and (cell := steps[defined[0]].document.cell) else []
+        run = steps[defined[0]].cells if defined else []
         steps = steps[: defined[0]] if defined else steps
         steps = [step for step in steps if step.document.cell]
         if not steps and defined:
@@ -186,8 +186,7 @@ async def loop_variable_overwrites(scene: Scene) -> Findings:
             nodes = [n for n in document.walk(ast.Name, loop) if n.id == name and n in within]
             changes = (document.replace(node, new) for node in nodes)
             cause = f"The loop in {document.title} reuses the name {shown(name)}, and overwrote it."
-            rebuild = [cell] if (cell := steps[index + 1].document.cell) else []
-            yield Suggestion(cause, document.change(*changes), run=rebuild)
+            yield Suggestion(cause, document.change(*changes), run=steps[index + 1].cells)
             break
 
 
@@ -205,7 +204,7 @@ async def changed_through_alias(scene: Scene) -> Findings:
         (changed,) = pair - read
         if any(changed in later.changes - later.binds for later in steps[index + 1 :]):
             cause = f"{shown(step.statement)} makes no copy, so changing one changed the other."
-            rebuild = [c for s in bindings(scene, other.id)[:1] if (c := s.document.cell)]
+            rebuild = [cell for each in bindings(scene, other.id)[:1] for cell in each.cells]
             edit = step.document.change(suffix(step.document, other, ".copy()"))
             yield Suggestion(cause, edit, run=rebuild)
 
@@ -230,5 +229,4 @@ async def name_reused(scene: Scene) -> Findings:
     edits = _renamed(scene, step, name, new, lambda d, node: d not in between or node in read)
     cause = f"{document.title.capitalize()} gave the name {shown(name)} to something else."
     doubt = f"From this cell on, {shown(name)} is what it was before {document.title}."
-    rebuild = [cell] if (cell := steps[-1].document.cell) else []
-    yield Suggestion(cause, *edits, doubt=doubt, run=rebuild)
+    yield Suggestion(cause, *edits, doubt=doubt, run=steps[-1].cells)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from ...analysis.source import Change
 from ..document import Document
 from ..findings import Findings, Suggestion
-from ..nodes import after, argument, callee, receiver, root, shown, wrap
+from ..nodes import after, argument, callee, prepend, receiver, root, shown, wrap
 from ..origins import Step, calls_behind, feeding, functions_behind, library, path, steps_in
 from ..plugin import repair
 from ..scene import Scene
@@ -41,7 +41,9 @@ async def none_from_in_place_call(scene: Scene) -> Findings:
                     text = f"{numpy}.sort({', '.join(map(document.of, (subject, *call.keywords)))})"
                     yield Suggestion(cause, imported, document.change(document.replace(call, text)))
                 doubt = f"{shown(step.name)} is the changed original, not a copy of it."
-                yield Suggestion(cause, document.change(*changes), doubt=doubt * (len(changes) > 1))
+                yield Suggestion(
+                    cause, document.change(*changes), doubt=doubt if len(changes) > 1 else ""
+                )
 
 
 def _without_none(document: Document, step: Step, call: ast.Call) -> Iterator[Change]:
@@ -77,7 +79,7 @@ async def missing_return(scene: Scene) -> Findings:
         for statement in _last_statements(function.body):
             match statement:
                 case ast.Expr(value=ast.Call(func=ast.Name(id=called)) as call) if called == name:
-                    yield Suggestion(cause, document.change(*wrap(document, call, "return ", "")))
+                    yield Suggestion(cause, document.change(prepend(document, call, "return ")))
         if returns:
             continue
         ends = [_returning(document, function, s) for s in _last_statements(function.body)]
@@ -105,7 +107,7 @@ def _returning(document: Document, function: ast.FunctionDef, last: ast.stmt) ->
         case ast.Expr(value=value) if callee(
             value
         ) not in _IN_PLACE and "inplace" not in ast.unparse(value):
-            return Change(document.span(last)[0], document.span(last)[0], "return ")
+            return prepend(document, last, "return ")
     steps = [*steps_in(document, last), Step(document, last)]
     changed = [
         name
@@ -164,9 +166,12 @@ async def iterator_used_up(scene: Scene) -> Findings:
     """an iterator that was used up, or read after its file was closed"""
     for step in feeding(scene)[1:]:
         value, document = step.value, step.document
-        if not step.name or not (isinstance(value, ast.GeneratorExp) or callee(value) in _LAZY):
+        if (
+            not value
+            or not step.name
+            or not (isinstance(value, ast.GeneratorExp) or callee(value) in _LAZY)
+        ):
             continue
-        assert value
         if not await scene.evaluate(f"hasattr({step.name}, '__next__')"):
             continue
         uses = [
@@ -224,7 +229,7 @@ async def used_after_with(scene: Scene) -> Findings:
         top = list(source.ancestors(scene.node))[-2]
         assert isinstance(top, ast.stmt)
         lines = range(top.lineno, (top.end_lineno or top.lineno) + 1)
-        indent = " " * (block.body[0].col_offset - block.col_offset)
+        indent = " " if block.body[0].col_offset - block.col_offset else ""
         cause = "The file is closed when its `with` block ends, and this code comes after that."
         if step.document is source:
             lines = range((block.end_lineno or 0) + 1, lines.stop)

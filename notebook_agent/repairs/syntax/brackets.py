@@ -148,8 +148,10 @@ async def unpaired_bracket(scene: Scene) -> Findings:
         found.sort(key=lambda change: (change in spoilt, options.index(change)))
     if found:
         other = Source(source.edited(found[-1])).line(line).strip()
-        doubt = f"The bracket could also go elsewhere, with another result: `{other}`." * (
-            len(found) > 1
+        doubt = (
+            f"The bracket could also go elsewhere, with another result: `{other}`."
+            if len(found) > 1
+            else ""
         )
         yield Suggestion(cause, found[0], doubt=doubt)
         return
@@ -178,13 +180,13 @@ async def unpaired_quote(scene: Scene) -> Findings:
     for found in re.finditer(r"""f(["']).*\{.*\1.*\}""", line):
         inner = [(f.start(), f[0]) for f in re.finditer(r"\{[^{}]*\}", line)]
         swapped = "'" if found[1] == '"' else '"'
-        changes = tuple(
+        swaps = tuple(
             Change(start + at, start + at + len(text), text.replace(found[1], swapped))
             for at, text in inner
-        )  # type: ignore[assignment]
-        if gets_further(source, *changes):
+        )
+        if gets_further(source, *swaps):
             yield Suggestion(
-                "Before Python 3.12, an f-string cannot hold its own kind of quote.", *changes
+                "Before Python 3.12, an f-string cannot hold its own kind of quote.", *swaps
             )
             return
     if not re.search("unterminated string|EOL while", source.error.msg):
@@ -199,5 +201,5 @@ async def unpaired_quote(scene: Scene) -> Findings:
     options += [Change(end - back, end - back, source.text[marks[-1]]) for back in (1, 0)]
     fitting = list(dict.fromkeys(change for change in options if gets_further(source, change)))
     for change in fitting[:3]:
-        doubt = "The string could also end elsewhere." * (len(fitting) > 1)
+        doubt = "The string could also end elsewhere." if len(fitting) > 1 else ""
         yield Suggestion(f"A string on line {number} is not closed.", change, doubt=doubt)

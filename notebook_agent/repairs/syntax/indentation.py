@@ -39,8 +39,10 @@ async def tabs_and_spaces(scene: Scene) -> Findings:
         ast.dump(tree) for changes in options if (tree := Source(source.edited(*changes)).tree)
     }
     if options and isinstance(source.error, IndentationError):
-        doubt = "A tab is taken as four spaces. Another width gives other blocks." * (
-            len(trees) > 1
+        doubt = (
+            "A tab is taken as four spaces. Another width gives other blocks."
+            if len(trees) > 1
+            else ""
         )
         yield Suggestion("The indentation mixes tabs and spaces.", *options[0], doubt=doubt)
 

@@ -20,16 +20,22 @@ _LOOKALIKES = {
     "≤": "<=",
     "≥": ">=",
     "≠": "!=",
-    "²": "**2",
-    "³": "**3",
     "·": "*",
 }
+_RAISED = "⁻?[⁰¹²³⁴-⁹]+"
 _QUOTED = re.compile(
     r"""\#.*|\"\"\"(?s:.*?)\"\"\"|'''(?s:.*?)'''|"(?:\\.|[^"\\\n“”])*"|'(?:\\.|[^'\\\n‘’])*'"""
     r"""|(?P<kept>"[^"\n]*“[^"\n]*”[^"\n]*"|'[^'\n]*\w’\w[^'\n]*')"""
     r"""|[“”„"](?P<double>[^“”"\n]*)[“”"]|[‘’'](?P<single>(?:[^‘’'\n]|(?<=\w)’(?=\w))*)[‘’']"""
 )
 _PROMPT = re.compile(r"^[ \t]*(?:>>>|\.\.\.:?|In \[\d*\]:)(?: |$)", re.M)
+
+
+def _plain(typed: str) -> str:
+    plain = unicodedata.normalize("NFKC", typed)
+    if re.fullmatch(_RAISED, typed):
+        return "**" + plain.replace("−", "-")
+    return "" if unicodedata.category(typed) == "Cf" else _LOOKALIKES.get(typed, plain)
 
 
 @repair(ERRORS, order=20)
@@ -49,10 +55,8 @@ async def typographic_characters(scene: Scene) -> Findings:
         if old != new
     ]
     cause = "The cell has curly quotes where Python needs straight ones."
-    for found in re.finditer(r"[^\x00-\x7f]", code_only(text)):
-        character, plain = found[0], unicodedata.normalize("NFKC", found[0])
-        new = "" if unicodedata.category(character) == "Cf" else _LOOKALIKES.get(character, plain)
-        if new.isascii() and not character.isidentifier():
+    for found in re.finditer(rf"{_RAISED}|[^\x00-\x7f]", code_only(text)):
+        if (new := _plain(found[0])).isascii() and not found[0].isidentifier():
             changes.append(Change(found.start(), found.end(), new))
             cause = "The cell has pasted characters that only look like Python's."
     if changes:
@@ -81,7 +85,11 @@ async def prompts_and_fences(scene: Scene) -> Findings:
         start += len(line)
     if changes:
         commented = any(change.text == "# " for change in changes)
-        doubt = "Lines with no prompt are taken to be old output, and become comments." * commented
+        doubt = (
+            "Lines with no prompt are taken to be old output, and become comments."
+            if commented
+            else ""
+        )
         yield Suggestion(
             "Prompts or fences were pasted along with the code.", *changes, doubt=doubt
         )

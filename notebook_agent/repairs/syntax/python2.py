@@ -129,7 +129,7 @@ async def _whole_divisions(scene: Scene, source: Source) -> tuple[list[Change], 
 async def _modernised(scene: Scene, text: str, cause: str) -> Suggestion:
     text = apply(text, _leftovers(Source(text)))
     divisions, unsure = await _whole_divisions(scene, Source(text))
-    doubt = "In Python 2, `/` between integers dropped the remainder. " * unsure
+    doubt = "In Python 2, `/` between integers dropped the remainder. " if unsure else ""
     if unsure:
         doubt += "That is kept, as `//`." if divisions else "Check whether the code relies on that."
     if re.search(r"\bround\(", text):
@@ -201,7 +201,9 @@ async def lazy_where_a_list_is_needed(scene: Scene) -> Findings:
             )
             if not consumed and (receiver(call) is None or callee(call) not in ("map", "filter")):
                 cause = f"In Python 3, {shown(callee(call))} does not give a list."
-                doubt = "On a list, `+` joins and `*` repeats." * isinstance(node, ast.BinOp)
+                doubt = (
+                    "On a list, `+` joins and `*` repeats." if isinstance(node, ast.BinOp) else ""
+                )
                 edit = step.document.change(*wrap(step.document, call, "list("))
                 yield Suggestion(cause, edit, doubt=doubt)
     for name in source.walk(ast.Name, node) if node else ():

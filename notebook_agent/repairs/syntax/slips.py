@@ -5,7 +5,7 @@ from __future__ import annotations
 import keyword
 import re
 
-from ...analysis.source import Change
+from ...analysis.source import Change, Source
 from ..findings import Findings, Suggestion
 from ..nodes import shown
 from ..plugin import repair
@@ -94,15 +94,19 @@ async def slip_on_the_line(scene: Scene) -> Findings:
     for pattern, new, cause, doubt in _SLIPS if source.error else ():
         stop = start + len(source.line(number)) if pattern.startswith(r"\\") else end
         changes = substituted(source.text, pattern, new, start, stop)
-        if new == "==" and not gets_further(source, *changes):
-            every = substituted(source.text, r"(?<![=!<>:+\-*/])=(?!=)", new, start, end)
-            changes = every[1:] if gets_further(source, *every[1:]) else every
-        if new == "==" and not all(
-            _is_in_a_test(source.text, start, each.start) for each in changes
-        ):
-            continue
+        if new == "==":
+            changes = _as_comparisons(source, changes, start, end)
         if gets_further(source, *changes):
             yield Suggestion(cause, *changes, doubt=doubt)
+
+
+def _as_comparisons(source: Source, last: list[Change], start: int, end: int) -> list[Change]:
+    """The line's last `=` if that is enough, or else all but its first, or else all."""
+    if "follows keyword" in str(source.error):
+        return []  # `f(n=n, x)` would run as `f(n==n, x)`.
+    every = substituted(source.text, r"(?<![=!<>:+\-*/])=(?!=)", "==", start, end)
+    changes = next((each for each in (last, every[1:]) if gets_further(source, *each)), every)
+    return changes if all(_is_in_a_test(source.text, start, c.start) for c in changes) else []
 
 
 def _is_in_a_test(text: str, start: int, at: int) -> bool:

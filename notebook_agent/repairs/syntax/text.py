@@ -34,7 +34,7 @@ def substituted(
     for found in re.compile(pattern, re.M).finditer(
         code_only(text), start, len(text) if end is None else end
     ):
-        groups = [text[found.start(n) : found.end(n)] for n in range(1, (found.re.groups or 0) + 1)]
+        groups = [text[found.start(n) : found.end(n)] for n in range(1, found.re.groups + 1)]
         changes.append(Change(found.start(), found.end(), new.format(*groups)))
     return changes
 
@@ -47,10 +47,9 @@ def gets_further(source: Source, *changes: Change) -> bool:
     if after is None:
         return True
     added = sum(change.text.count("\n") for change in changes)
-    if (after.lineno or 0) - added != (before.lineno or 0):
-        return (after.lineno or 0) - added > (
-            before.lineno or 0
-        ) or "never closed" in after.msg != before.msg
+    lines_further = (after.lineno or 0) - added - (before.lineno or 0)
+    if lines_further:
+        return lines_further > 0 or ("never closed" in after.msg and after.msg != before.msg)
     grown = sum(len(change.text) - (change.end - change.start) for change in changes)
     return (after.offset or 0) > (before.offset or 0) + max(grown, 0) + 1
 

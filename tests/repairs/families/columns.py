@@ -1,0 +1,137 @@
+"""Labels that are not there."""
+
+from . import Doubted
+
+TABLE = (
+    'df = pd.DataFrame({"shop": ["a", "a", "b"], "Unit Price": [1, 2, 4], "size": [1, 1, '
+    "2]})\n---\n"
+)
+PAIR = (
+    'a = pd.DataFrame({"id": [1, 2], "n": [5, 6]})\nb = pd.DataFrame({"%s": [2, 1], "%s": '
+    "[%s]})\n---\n"
+)
+READ = "df = pd.read_csv('a.csv')\n---\n"
+
+EXAMPLES = {
+    "label_written_otherwise: another spelling": (
+        TABLE + "df['unit_price'] = df['unit_price'] * 2\nresult = df.iloc[:, 1]",
+        [2, 4, 8],
+    ),
+    "misspelt_label: a typo in a list made earlier": (
+        TABLE + "cols = ['shop', 'szie']\n---\nresult = df[cols].shape",
+        (3, 2),
+    ),
+    "label_written_otherwise: an invisible character": (
+        READ + "result = df['cost']",
+        [2],
+        {"a.csv": "k,co\u200bst\n1,2\n"},
+    ),
+    "label_written_otherwise: spaces around the header": (
+        READ + "result = df['cost']",
+        [2],
+        {"a.csv": "k ,cost \n1,2\n"},
+    ),
+    "read_with_wrong_options: spaces after the commas": (
+        READ + "result = (df['city'] == 'Oslo').sum()",
+        1,
+        {"a.csv": "k, city\n1, Oslo\n2, Rome\n"},
+    ),
+    "longer_label: another year is no typo": (
+        "df = pd.DataFrame({'sales_2023': [1]})\nresult = df['sales_2024']",
+        ...,
+    ),
+    "suffixed_by_merge: equal columns from a merge": (
+        PAIR % ("id", "n", "6, 5") + "m = a.merge(b, on='id')\nresult = m['n']",
+        [5, 6],
+    ),
+    "suffixed_by_merge: unequal columns from a merge": (
+        PAIR % ("id", "n", "7, 8") + "m = a.merge(b, on='id')\nresult = m['n']",
+        ...,
+    ),
+    "merge_keys_named_differently: a key under two names": (
+        PAIR % ("ref", "m", "7, 8") + "result = a.merge(b, on='id')['m']",
+        [8, 7],
+    ),
+    "join_for_merge: join for merge": (
+        PAIR % ("id", "m", "7, 8") + "result = a.join(b, on='id')['m']",
+        [8, 7],
+    ),
+    "moved_to_index: moved to the index": (
+        TABLE + "t = df.groupby('shop').sum()\n---\nresult = t[t['size'] > 1]['shop'].str.upper()",
+        ["A", "B"],
+    ),
+    "moved_to_index: a grouped column": (
+        TABLE
+        + (
+            "t = df.groupby('shop')['Unit Price'].sum()\n---\nresult = t['shop'].tolist() + "
+            "t['Unit Price'].tolist()"
+        ),
+        ["a", "b", 3, 4],
+    ),
+    "label_one_level_down: two levels": (
+        TABLE + "t = df.groupby('shop').agg({'size': ['min', 'sum']})\nresult = t['sum']",
+        [2, 2],
+    ),
+    "wrong_axis: drop without columns": (
+        TABLE + "result = list(df.drop('size'))",
+        ["shop", "Unit Price"],
+    ),
+    "wrong_axis: apply without axis": (
+        TABLE + "result = df.apply(lambda r: r['size'] * 2)",
+        [2, 2, 4],
+    ),
+    "several_labels_in_single_brackets: an array's indexing": (
+        TABLE + "result = df[:, 1]",
+        [1, 2, 4],
+    ),
+    "left_out_earlier: left out earlier": (
+        TABLE + "part = df[['shop']]\n---\nresult = part['size']",
+        [1, 1, 2],
+    ),
+    "column_named_like_a_method: named like an attribute": (
+        TABLE + "result = df.size.tolist()",
+        [1, 1, 2],
+    ),
+    "looping_over_the_wrong_part: a loop over a table": (
+        TABLE + "result = [row['shop'] for row in df]",
+        ["a", "a", "b"],
+    ),
+    "names_in_a_query: a variable in a query": (
+        TABLE + "least = 1\nresult = len(df.query('size > least'))",
+        1,
+    ),
+    "names_in_a_query: spaces in a query": (TABLE + "result = len(df.query('Unit Price > 1'))", 2),
+    "label_one_level_down: nested records": (
+        "df = pd.DataFrame([{'user': {'name': 'x'}}])\n---\nresult = df['user.name']",
+        ["x"],
+    ),
+    "key_in_data_written_otherwise: keys in another case": (
+        "rates = {'EUR': 2}\nresult = [rates[c] for c in ['EUR', 'eur']]",
+        [2, 2],
+    ),
+    "key_not_in_the_table: a key that the table lacks": (
+        "rates = {'EUR': 2}\nresult = [rates[c] for c in ['EUR', 'CHF']]",
+        ...,
+    ),
+    "column_was_never_named: never named": (
+        TABLE + "t = df.groupby('shop').size().reset_index()\nresult = t['n']",
+        [2, 1],
+    ),
+    "label_written_otherwise: values in another case too": (
+        TABLE + "result = len(df[df['Shop'] == 'A'])",
+        2,
+    ),
+    "renamed_earlier: by its old name": (
+        TABLE + "df = df.rename(columns={'size': 'n'})\n---\nresult = df['size']",
+        [1, 1, 2],
+    ),
+    "repeated_pairs: values that differ": (
+        TABLE + "result = df.pivot(index='shop', columns='size', values='Unit Price')",
+        ...,
+    ),
+    "lookup_row_listed_twice: in a merge that checks": (
+        PAIR % ("id", "m", "7, 8")
+        + "b = b.iloc[[0, 1, 1]]\nresult = a.merge(b, on='id', validate='m:1')['m']",
+        Doubted([8, 7]),
+    ),
+}

@@ -1,0 +1,235 @@
+"""Values of the wrong type."""
+
+from . import Doubted
+
+
+def column(*values):
+    return f"df = pd.DataFrame({{'v': {list(values)}, 'n': 2}})\n---\n"
+
+
+EXAMPLES = {
+    "column_will_not_convert: decimal commas": (
+        column("1.234,5", "7,25") + "result = df['v'].astype(float)",
+        [1234.5, 7.25],
+    ),
+    "column_will_not_convert: multipliers": (
+        column("1.5K", "2M", "30") + "result = pd.to_numeric(df['v'])",
+        [1500, 2e6, 30],
+    ),
+    "column_will_not_convert: mixed units": (
+        column("2 kg", "500 g") + "result = df['v'].astype(float)",
+        [2, 0.5],
+    ),
+    "column_will_not_convert: two currencies": (
+        column("$2", "€3") + "result = df['v'].astype(float)",
+        ...,
+    ),
+    "column_will_not_convert: a bound is not a number": (
+        column("2", "3", "<0.5") + "result = df['v'].astype(float)",
+        ...,
+    ),
+    "column_of_text_used_as_numbers: a placeholder": (
+        column("2", "?", "4") + "result = df['v'].mean()",
+        3,
+    ),
+    "column_of_text_used_as_numbers: text that was multiplied": (
+        column("$3", "$4") + "df['t'] = df['v'] * df['n']\n---\nresult = df['t'].mean()",
+        7,
+    ),
+    "column_of_text_used_as_numbers: text in a comparison": (
+        column("9", "1,000") + "result = (df['v'] > 10).sum()",
+        1,
+    ),
+    "column_of_text_used_as_numbers: text in a whole table": (
+        column("10%", "30%") + "result = df.mean()",
+        [20, 2],
+    ),
+    "text_columns_in_a_statistic: words in a whole table": (
+        column("a", "b") + "result = df.mean()",
+        [2],
+    ),
+    "string_will_not_convert: strings in a loop": (
+        "result = [float(p) for p in ['3', '$1,200.50']]",
+        [3, 1200.5],
+    ),
+    "string_used_as_a_number: a setting as text": ("limit = '5'\n---\nresult = 7 > limit", True),
+    "string_used_as_a_number: a list of text": (
+        "parts = '1 2 10'.split()\n---\nresult = sum(parts), max(parts)",
+        (13, 10),
+    ),
+    "column_of_text_used_as_dates: dates as text": (
+        column("03/04/2024", "25/04/2024") + "result = df['v'].dt.month",
+        [4, 4],
+    ),
+    "column_of_text_used_as_dates: dates that read either way": (
+        column("03/04/2024", "05/06/2024") + "result = df['v'].dt.month",
+        ...,
+    ),
+    "dates_in_another_format: dates in two formats": (
+        column("2024-04-03", "05/04/2024", "25/04/2024")
+        + "result = pd.to_datetime(df['v']).dt.day",
+        [3, 5, 25],
+    ),
+    "dates_in_another_format: a wrong format": (
+        "from datetime import datetime\nresult = datetime.strptime('03.04.2024', '%d/%m/%Y').month",
+        4,
+    ),
+    "index_is_not_dates: resampling by a column of text": (
+        column("2024-01-03", "2024-02-05") + "result = df.resample('MS')['n'].sum()",
+        [2, 2],
+    ),
+    "numbers_used_as_dates: seconds since 1970": (
+        column(1700000000) + "result = df['v'].dt.year",
+        [2023],
+    ),
+    "date_against_times: a date against times": (
+        "import datetime\ns = pd.Series(pd.to_datetime(['2024-01-03 10:00']))\nresult = s "
+        "<= datetime.date(2024, 1, 3)",
+        [True],
+    ),
+    "zone_on_one_side: a time zone on one side": (
+        "s = pd.Series(pd.to_datetime(['2024-01-03'], utc=True))\nresult = s > "
+        "pd.Timestamp('2024-01-01')",
+        [True],
+    ),
+    "gaps_in_whole_numbers: gaps in integers": (
+        column(1.0, None, 3.0) + "result = df['v'].astype(int).mean()",
+        2,
+    ),
+    "gap_passed_to_a_function: a gap in a function": (
+        column("a", None) + "result = df['v'].apply(lambda s: s.upper()).dropna()",
+        ["A"],
+    ),
+    "gaps_in_a_model: gaps in a model": (
+        column(1.0, None, 3.0, 4.0) + "from sklearn.linear_model import LinearRegression as L\n"
+        "result = L().fit(df[['v']], df['n']).intercept_.round()",
+        2,
+    ),
+    "keys_of_two_types: keys of two types": (
+        column("1", "2")
+        + (
+            "other = pd.DataFrame({'v': [2, 1], 'w': [8, 7]})\n---\nresult = df.merge(other, "
+            "on='v')['w']"
+        ),
+        [7, 8],
+    ),
+    "code_read_as_a_number: a code read as a number": (
+        "df = pd.read_csv('a.csv')\n---\nresult = df['zip'].str[:2]",
+        ["02", "10"],
+        {"a.csv": "zip\n02134\n10027\n"},
+    ),
+    "number_joined_to_text: a number joined to text": (
+        "n = 3\nresult = 'n = ' + n + '!'",
+        "n = 3!",
+    ),
+    "fraction_as_a_count: a float as a position": (
+        "a = [1, 2, 3, 4]\nmid = len(a) / 2\nresult = a[mid]",
+        3,
+    ),
+    "list_used_as_an_array: arithmetic on a list": ("a = [2, 4]\nresult = a * 0.5", [1, 2]),
+    "function_of_one_number: math on a column": (
+        "import math\nresult = math.sqrt(pd.Series([4, 9]))",
+        [2, 3],
+    ),
+    "caret_for_power: a caret": ("result = 1.5 ^ 2", 2.25),
+    "integers_changed_in_place: integers divided in place": (
+        "a = np.array([1, 3])\na /= 2\nresult = a",
+        [0.5, 1.5],
+    ),
+    "not_a_json_type: NumPy in JSON": ("import json\nresult = json.dumps([np.int64(2)])", "[2]"),
+    "answers_or_durations: yes and no": (column("Yes", "no") + "result = df['v'].mean()", 0.5),
+    "answers_or_durations: durations": (column("3:30", "4:40") + "result = df['v'].mean()", 245),
+    "header_repeated_in_the_data: a repeated header": (
+        column("5", "v", "7") + "result = df['v'].astype(int)",
+        [5, 7],
+    ),
+    "string_used_as_a_number: text in a generator": (
+        "rows = [['a', '1'], ['b', '2']]\nresult = sum(r[1] for r in rows)",
+        3,
+    ),
+    "float_formatted_as_an_integer: an integer's format": ("result = f'{2.0:d}'", "2"),
+    "answers_or_durations: yes and no as a mask": (
+        column("yes", "no") + "result = len(df[~df['v']])",
+        1,
+    ),
+    "gap_in_a_loop_over_a_column: a gap in a loop": (
+        column("ab", None) + "result = sum('a' in t for t in df['v'])",
+        1,
+    ),
+    "bytes_for_text: splitting": ("line = b'a,b'\nresult = line.split(',')", ["a", "b"]),
+    "new_category: a filler": (
+        column("a", None) + "result = df['v'].astype('category').fillna('z')",
+        ["a", "z"],
+    ),
+    "numbers_held_as_objects: a root": (
+        "a = np.array([4, 9], dtype=object)\nresult = np.sqrt(a)",
+        [2, 3],
+    ),
+    "categories_in_a_model: two of them": (
+        column("a", "a", "b", "b")
+        + "from sklearn.linear_model import LinearRegression as L\nX = df[['v', 'n']]\n"
+        "result = L().fit(X, [1, 1, 3, 3]).predict(X).round()",
+        Doubted([1, 1, 3, 3]),
+    ),
+    "mapping_misses_values: another case": (
+        column("low", "High") + "result = df['v'].map({'low': 1, 'high': 2}).astype(int)",
+        [1, 2],
+    ),
+    "gaps_in_a_mask: among objects": (
+        column("ab", None) + "result = len(df[df['v'].astype(object).str.contains('a')])",
+        1,
+    ),
+    "gaps_dropped_separately: a correlation": (
+        column(1, None, 3, 4) + "result = np.dot(df['v'].dropna(), df['n'].dropna())",
+        16,
+    ),
+    "gaps_among_items: sorting": (
+        column("b", None, "a") + "result = sorted(df['v'].unique())",
+        Doubted(["a", "b"]),
+    ),
+    "fields_from_the_csv_module: percentages": (
+        "import csv\nrows = list(csv.DictReader(open('a.csv')))\n---\n"
+        "result = sum(r['v'] for r in rows)",
+        Doubted(12),
+        {"a.csv": "v\n5%\n7%\n"},
+    ),
+    "number_against_times: days added": (
+        "result = (pd.Timestamp('2024-01-03') + 2).day",
+        Doubted(5),
+    ),
+    "zone_on_one_side: a city in the text": (
+        "md:The desk shuts at 9:00 New York time.\n---\n"
+        "result = pd.Timestamp('2024-01-03 12:00Z') < pd.Timestamp('2024-01-03 09:00')",
+        Doubted(True),
+    ),
+    "zone_on_one_side: two cities": (
+        "md:London time, or else Tokyo time.\n---\n"
+        "result = pd.Timestamp('2024-01-03 12:00Z') < pd.Timestamp('2024-01-03')",
+        ...,
+    ),
+    "column_of_text_used_as_numbers: a marker that means zero": (
+        "md:A dash means zero.\n---\n" + column("2", "-", "4") + "result = df['v'].mean()",
+        Doubted(2),
+    ),
+    "column_of_text_used_as_numbers: numbers with a word among them": (
+        column("1", "2", "many") + "result = df.mean()",
+        ...,
+    ),
+    "dates_in_another_format: the year first settles nothing": (
+        column("03/04/2024") + "result = pd.to_datetime(df['v'], format='%Y-%m-%d')",
+        ...,
+    ),
+    "number_joined_to_text: what may be a sum": (
+        "total, entry = 3, 'n/a'\nresult = total + entry",
+        Doubted("3n/a"),
+    ),
+    "caret_for_power: beside one that is meant": (
+        "a, b = 6, 3\nresult = 1.5 ^ 2, a ^ b",
+        Doubted((2.25, 5)),
+    ),
+    "stricter_type: a number for a flag": (
+        "from sklearn.linear_model import LinearRegression as L\n"
+        "result = L(fit_intercept=0).fit([[1]], [2]).coef_",
+        [2],
+    ),
+}

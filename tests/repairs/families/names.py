@@ -1,0 +1,150 @@
+"""Names, attributes, imports and calls."""
+
+TABLE = 'df = pd.DataFrame({"city": ["Oslo", "Rome"], "count": [3, 5]})\n---\n'
+FIT = "from sklearn.linear_model import LinearRegression\n"
+FILL = """
+def fill(how):
+    if how != "forward":
+        raise TypeError(f"{how!r} is not one of 'forward', 'back'")
+    return how
+"""
+
+EXAMPLES = {
+    "misspelt_variable: a misspelt variable": ("distance = 4\n---\nresult = distnace * 2", 8),
+    "variable_in_other_case: a misspelt variable in Cyrillic": (
+        "выручка = 4\n---\nresult = Выручка",
+        4,
+    ),
+    "constant_of_another_language: true": ("result = [true, null]", [True, None]),
+    "function_not_imported: a class that was not imported": ("result = Counter('aab')['a']", 2),
+    "module_not_imported: a module that was not imported": ("result = math.floor(2.5)", 2),
+    "function_not_imported: a function without its module": (
+        "result = sqrt(np.array([4, 9]))",
+        [2, 3],
+    ),
+    "function_not_imported: a function of scikit-learn": (
+        "result = mean_absolute_error([1], [3])",
+        2,
+    ),
+    "member_for_its_module: the class for the module": (
+        "from datetime import datetime\n---\n"
+        "result = (datetime.datetime(2024, 1, 1) + datetime.timedelta(days=2)).day",
+        3,
+    ),
+    "misspelt_import: a misspelt import": (
+        "from collections import Countr\nresult = Countr('a')['a']",
+        1,
+    ),
+    "column_without_quotes: a column without quotes": (
+        TABLE + "result = df[city]",
+        ["Oslo", "Rome"],
+    ),
+    "local_to_a_function: a local variable": (
+        "def f():\n    total = 7\nf()\n---\nresult = total",
+        7,
+    ),
+    "global_assigned_in_function: a global that is added to": (
+        "n = 1\ndef f():\n    global_ = 2\n    n += global_\n---\nf()\nresult = n",
+        3,
+    ),
+    "misspelt_variable: a parameter under its old name": (
+        "lengths = [2, 5]\ndef cost(metres):\n    return length * 3\n---\nresult = cost(2)",
+        6,
+    ),
+    "another_variable_fits: a value that nobody gave": ("result = 100 * vat_rate", ...),
+    "attribute_one_step_away: a missing str": (
+        TABLE + "result = df['city'].lower()",
+        ["oslo", "rome"],
+    ),
+    "attribute_one_step_away: a missing dt": (
+        "s = pd.Series(pd.to_datetime(['2024-03-01']))\nresult = s.month",
+        [3],
+    ),
+    "method_of_another_type: the mean of a list": ("result = [1, 2, 6].mean()", 3),
+    "attribute_one_step_away: a key as an attribute": ("d = {'size': 2}\nresult = d.size", 2),
+    "misspelt_attribute: a misspelt method": (
+        TABLE + "result = df['count'].sort_value().iloc[0]",
+        3,
+    ),
+    "called_but_not_a_function: shape with brackets": (TABLE + "result = df.shape()", (2, 2)),
+    "called_but_not_a_function: round brackets for square": (
+        TABLE + "result = df('count')",
+        [3, 5],
+    ),
+    "function_not_called: a method that is not called": (
+        TABLE + "top = df['count'].max\n---\nresult = top + 1",
+        6,
+    ),
+    "class_not_instantiated: a class that is not made": (
+        FIT + "m = LinearRegression\n---\nm.fit([[0], [1]], [0, 2])\nresult = m.coef_.round()",
+        [2],
+    ),
+    "method_without_self: a method without self": (
+        "class A:\n    def f(x):\n        return x\n---\nresult = A().f(2)",
+        2,
+    ),
+    "arguments_not_in_a_list: arguments that need a list": (
+        TABLE + "result = len(pd.concat(df, df))",
+        4,
+    ),
+    "arguments_not_in_a_list: a shape that needs a tuple": ("result = np.zeros(1, 2)", [[0, 0]]),
+    "misspelt_keyword: a misspelt keyword": (
+        TABLE + "result = df.sort_values('count', acending=False)['count']",
+        [5, 3],
+    ),
+    "setter_of_axes: pyplot's name on an Axes": (
+        "import matplotlib.pyplot as plt\n_, ax = plt.subplots()\nax.xlabel('x')\nresult = "
+        "ax.get_xlabel()\nplt.close()",
+        "x",
+    ),
+    "figure_and_axes: the pair as one": (
+        "import matplotlib.pyplot as plt\nax = plt.subplots()\nresult = ax.get_xlabel()\n"
+        "plt.close()",
+        "",
+    ),
+    "grid_of_axes: a grid of axes": (
+        "import matplotlib.pyplot as plt\n_, axes = plt.subplots(2, "
+        "2)\naxes[3].set_title('d')\nplt.close()\n"
+        "result = _.axes[3].get_title()",
+        "d",
+    ),
+    "misspelt_variable: a parameter under another name": (
+        "def f(xs):\n    return sum(values)\n---\nresult = f([1])",
+        1,
+    ),
+    "column_sorted_by_name: a column sorted by its name": (
+        TABLE + "result = df['count'].sort_values(by='count')",
+        [3, 5],
+    ),
+    "question_about_the_data: an argument that nobody gave": (
+        "def f(a, b):\n    return a * b\n---\nresult = f(2)",
+        ...,
+    ),
+    "labels_lost_in_transform: a scaler": (
+        TABLE + "from sklearn.preprocessing import MinMaxScaler\n"
+        "out = MinMaxScaler().fit_transform(df[['count']])\nresult = list(out.columns)",
+        ["count"],
+    ),
+    "misspelt_option: one of those listed": (
+        "exec(open('lib.txt').read())\n---\nresult = fill('forwrad')",
+        "forward",
+        {"lib.txt": FILL},
+    ),
+    "module_for_its_member: datetime": (
+        "import datetime\n---\nresult = datetime(2024, 1, 3).day",
+        3,
+    ),
+    "own_file_hides_library: by its name": (
+        "import statistics\nresult = statistics.nothing_like_it",
+        ...,
+        {"statistics.py": "from importlib import util\n"},
+    ),
+    "misspelt_module: of the standard library": (
+        "from fractoins import Fraction\nresult = Fraction(2, 4).numerator",
+        1,
+    ),
+    "missing_self: in a method": (
+        "class A:\n    rate = 2\n    def f(self):\n        return rate\n---\nresult = A().f()",
+        2,
+    ),
+}

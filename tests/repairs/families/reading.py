@@ -1,0 +1,122 @@
+"""Files that are not where, or not what, the code expects."""
+
+from . import Doubted
+
+TOTAL = "df = pd.read_csv('a.csv')\n---\nresult = df['cost'].sum()"
+PLAIN = "item,cost\npen,2\nink,3\ncap,4\n"
+
+
+def saved(text):
+    return TOTAL, 9, {"a.csv": text}
+
+
+EXAMPLES = {
+    "read_with_wrong_options: tabs": saved(PLAIN.replace(",", "\t")),
+    "read_with_wrong_options: title rows": saved("Stock report\nMay 2024\n\n" + PLAIN),
+    "read_with_wrong_options: a padded title and a total": saved(
+        "Report,,\r\n,,\r\nitem,k,cost\r\npen,a,2\r\nink,b,3\r\ncap,c,4\r\nTotal,,9\r\n"
+    ),
+    "read_with_wrong_options: a separator line": saved(
+        "sep=;\nitem;cost\npen;2,5\nink;2,5\ncap;4\n"
+    ),
+    "read_with_wrong_options: comments": saved("# made by, a logger\n" + PLAIN),
+    "read_with_wrong_options: UTF-16": saved(PLAIN.replace(",", "\t").encode("utf-16")),
+    "wrong_reader: JSON by another name": saved('{"cost": 4}\n{"cost": 5}\n'),
+    "read_with_wrong_options: a row of units": (
+        "df = pd.read_csv('a.csv')\n---\nresult = df['h'].mean()",
+        3,
+        {"a.csv": "h,w\nm,kg\n2,1\n3,1\n4,1\n"},
+    ),
+    "read_with_wrong_options: Windows' encoding": (
+        "result = pd.read_csv('a.csv')['k'][0]",
+        "café €",
+        {"a.csv": "k,v\ncafé €,1\n".encode("cp1252")},
+    ),
+    "wrong_reader: a workbook that is text": (
+        "result = pd.read_excel('a.xlsx')['cost'].sum()",
+        9,
+        {"a.xlsx": PLAIN},
+    ),
+    "file_elsewhere: another case": (TOTAL, 9, {"A.CSV": PLAIN}),
+    "file_elsewhere: a folder in a variable": (
+        "D = 'raw/'\n---\nresult = len(pd.read_csv(D + 'a.csv'))",
+        3,
+        {"data/raw/a.csv": PLAIN},
+    ),
+    "file_elsewhere: a backslash": (
+        r"result = len(pd.read_csv('data\a.csv'))",
+        3,
+        {"data/a.csv": PLAIN},
+    ),
+    "file_elsewhere: only a backup": (TOTAL, ..., {"old/a.csv": PLAIN}),
+    "file_elsewhere: another month": (
+        "result = pd.read_csv('sales_05.csv')",
+        ...,
+        {"sales_04.csv": PLAIN},
+    ),
+    "pattern_matches_nothing: a pattern that matches nothing": (
+        "import glob\nresult = len(pd.concat([pd.read_csv(p) for p in glob.glob('*.csv')]))",
+        3,
+        {"data/a.csv": PLAIN},
+    ),
+    "folder_not_made: a folder to write into": (
+        "pd.Series([1]).to_csv('out/a.csv')\nresult = len(pd.read_csv('out/a.csv'))",
+        1,
+    ),
+    "header_read_as_data: loadtxt": (
+        "result = np.loadtxt('a.csv').sum()",
+        10,
+        {"a.csv": "x,y\n1,2\n3,4\n"},
+    ),
+    "header_read_as_data: a header in a loop": (
+        "result = 0\nwith open('a.csv') as f:\n    for line in f:\n        result += "
+        "int(line.split(',')[1])",
+        9,
+        {"a.csv": PLAIN},
+    ),
+    "json_read_wrongly: a path given to loads": (
+        "import json\nresult = json.loads('a.json')",
+        [1],
+        {"a.json": "[1]"},
+    ),
+    "csv_module_with_wrong_separator: semicolons for the csv module": (
+        "import csv\nrows = list(csv.DictReader(open('a.csv')))\n---\nresult = rows[0]['k']",
+        "a",
+        {"a.csv": "k;v\na;1\n"},
+    ),
+    "misspelt_column_in_a_reader: a misspelt option": (
+        "result = pd.read_csv('a.csv', usecols=['Cost'])['Cost'].sum()",
+        9,
+        {"a.csv": PLAIN},
+    ),
+    "records_under_a_key: records under a key": (
+        "result = pd.read_json('a.json')['n']",
+        [1],
+        {"a.json": '{"meta": {"a": 1}, "rows": [{"n": 1}]}'},
+    ),
+    "read_with_wrong_options: a note below the total": (
+        "df = pd.read_csv('a.csv')\n---\nresult = df['cost'].mean()",
+        3,
+        {"a.csv": PLAIN + "Total,9\nChecked by,Sam\n"},
+    ),
+    "opened_with_wrong_encoding: Windows'": (
+        "result = open('a.txt', encoding='utf-8').read()",
+        Doubted("un café noir"),
+        {"a.txt": "un café noir".encode("cp1252")},
+    ),
+    "rows_with_too_many_fields: a comma in a name": (
+        TOTAL,
+        Doubted(9),
+        {"a.csv": "item,cost\npen,2\nink, red,3\ncap,4\n"},
+    ),
+    "file_with_no_header: nothing names its columns": (
+        TOTAL,
+        ...,
+        {"a.csv": "pen,2\nink,3\ncap,4\n"},
+    ),
+    "file_elsewhere: in a sibling folder": (
+        "result = len(pd.read_csv('train/a.csv'))",
+        Doubted(3),
+        {"test/a.csv": PLAIN},
+    ),
+}

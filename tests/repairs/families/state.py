@@ -1,0 +1,101 @@
+"""Cells out of order, overwritten names and lost results."""
+
+from . import Doubted
+
+TABLE = 'df = pd.DataFrame({"k": ["a", "b"], "v": [300, 500]})\n---\n'
+
+EXAMPLES = {
+    "cell_not_run: an earlier failure": (
+        "total = sum([1, 2]) + lne([1])\n---\nresult = total",
+        4,
+        None,
+        [1, 2],
+    ),
+    "cell_not_run: a skipped cell": (
+        TABLE + "df['w'] = df['v'] * 2\n---\nresult = df['w']",
+        [600, 1000],
+        None,
+        [1, 3],
+    ),
+    "run_twice_or_out_of_order: a cell run twice": (
+        TABLE + "df['v'] /= 100\ndf = df.set_index('k')\nresult = df['v']",
+        [3, 5],
+        None,
+        [1, 2, 2],
+    ),
+    "run_twice_or_out_of_order: a cell below run first": (
+        TABLE + "result = df['v']\n---\ndf = df.drop(columns='v')",
+        [300, 500],
+        None,
+        [1, 3, 2],
+    ),
+    "defined_further_down: a name made further down": ("result = rate * 2\nrate = 4", 8),
+    "lost_to_timeit: a variable lost to timeit": ("%timeit -n 1 -r 1 x = 5\n---\nresult = x", 5),
+    "deleted_too_soon: a variable deleted too soon": ("a = 1\nb = 2\ndel a\n---\nresult = a", 1),
+    "function_overwritten: an overwritten builtin": (
+        "sum = 0\nsum += 4\n---\nresult = sum([1, 2]) + sum",
+        7,
+    ),
+    "function_overwritten: an overwritten function": (
+        "def area(r):\n    return r * r\n---\narea = area(2)\n---\nresult = area(3) + area",
+        13,
+    ),
+    "module_overwritten: an overwritten module": (
+        "import math\n---\nmath = 71\n---\nresult = math.floor(math / 2)",
+        35,
+    ),
+    "changed_through_alias: an alias": (
+        TABLE + "part = df\npart.drop(columns='v', inplace=True)\n---\nresult = df['v']",
+        [300, 500],
+    ),
+    "name_reused: a table replaced by its summary": (
+        TABLE + "df = df.groupby('k').size()\n---\nresult = df['v'].sum()",
+        800,
+    ),
+    "none_from_in_place_call: None from sort": ("a = [3, 1]\nb = a.sort()\n---\nresult = b[0]", 1),
+    "none_from_in_place_call: None from append": (
+        "a = []\nfor n in (1, 2):\n    a = a.append(n)\nresult = a",
+        [1, 2],
+    ),
+    "missing_return: a function that prints": (
+        "def f(x):\n    y = x * 2\n    print(y)\n---\nresult = f(2) + 1",
+        5,
+    ),
+    "result_not_kept: a result that is not kept": (
+        TABLE + "df.rename(columns={'v': 'w'})\n---\nresult = df['w']",
+        [300, 500],
+    ),
+    "iterator_used_up: an iterator used up": (
+        "pairs = zip([1, 2], [3, 4])\nn = len(list(pairs))\n---\nresult = max(pairs)",
+        (2, 4),
+    ),
+    "iterator_used_up: a reader after its file closed": (
+        "import csv\nwith open('a.csv') as f:\n    rows = csv.reader(f)\n    "
+        "next(rows)\n---\nresult = [r[0] for r in rows]",
+        ["1"],
+        {"a.csv": "x,y\n1,2\n"},
+    ),
+    "column_made_further_down: not run yet": (
+        TABLE + "result = df['w']\n---\ndf['w'] = df['v'] * 2",
+        Doubted([600, 1000]),
+        None,
+        [1, 2],
+    ),
+    "method_assigned_to: of an object": (
+        "import io\nf = io.StringIO()\nf.write = 'a'\n---\nf.write('b')\nresult = f.getvalue()",
+        "ab",
+    ),
+    "loop_variable_overwrites: a table": (
+        TABLE + "for df in (1, 2):\n    print(df)\n---\nresult = df['v']",
+        [300, 500],
+    ),
+    "file_already_read: twice": (
+        "import io\nf = io.StringIO('1\\n2')\nn = len(f.readlines())\nresult = max(f.readlines())",
+        Doubted("2"),
+    ),
+    "used_after_with: in the same cell": (
+        "with open('a.txt') as f:\n    n = 1\nresult = f.read()",
+        "x",
+        {"a.txt": "x"},
+    ),
+}

@@ -1,0 +1,88 @@
+"""Cells that Python cannot read, and Python 2."""
+
+from . import Doubted
+
+EXAMPLES = {
+    "prompts_and_fences: prompts": (
+        "In [1]: a = [1, 2]\nIn [2]: a\nOut[2]:\n[1, 2]\nIn [3]: result = len(a)",
+        2,
+    ),
+    "prompts_and_fences: fences": ("```python\nresult = 1\n```", 1),
+    "typographic_characters: pasted characters": ("result =\u00a03 × 2 − 1\u200b", 5),
+    "cell_magic_not_first: a magic below a comment": ("x = 2\n%%time\nresult = x", 2),
+    "backslashes_in_a_path: a Windows path": (r'result = "C:\Users\me"', "C:/Users/me"),
+    "slip_on_the_line: a colon and an equals sign": (
+        "x = 2\nif x = 2\n    result = 1\nelse if x == 3:\n    result = 2",
+        1,
+    ),
+    "wrong_indentation: an unexpected indent": ("a = 1\n  b = 2\nresult = a + b", 3),
+    "wrong_indentation: a block that is not indented": (
+        "t = 0\nfor n in (1, 2):\nd = n * 2\nt += d\n\nresult = t",
+        6,
+    ),
+    "tabs_and_spaces: tabs": ("result = 0\nfor n in (1, 2):\n    result += n\n\tresult += 1", 5),
+    "statement_broken_across_lines: a trailing operator": ("result = 1 +\n    2 +\n    3", 6),
+    "unpaired_bracket: a bracket at the end": ("x = round(sum([1.24, 1]), 1\nresult = x", 2.2),
+    "unpaired_bracket: a bracket in the middle": (
+        "a = [1, 2, 6]\nresult = round(sum(a / len(a), 1)",
+        3,
+    ),
+    "unpaired_bracket: a bracket that groups": ("a, b = 2, 4\nresult = (a + b / 2", 3),
+    "unpaired_bracket: an extra bracket": ("result = max(1, 2))", 2),
+    "unpaired_bracket: the wrong bracket": ("d = {'a': 1}\nresult = d['a')", 1),
+    "unpaired_quote: an apostrophe": ("result = 'O'Brien'", "O'Brien"),
+    "unpaired_quote: an open string": ("d = {'a': 1}\nresult = d['a]", 1),
+    "typographic_characters: quotes in an f-string": (
+        'd = {"a": 1}\nresult = f"{d["a"]}" + “”',
+        "1",
+    ),
+    "missing_comma: a comma": ("d = {\n    'a': 1\n    'b': 2,\n}\nresult = d['b']", 2),
+    "slip_on_the_line: a keyword as a column": (
+        "df = pd.DataFrame({'class': [1]})\nresult = df.class.sum()",
+        1,
+    ),
+    "keyword_as_a_name: a keyword as a variable": (
+        "lambda = 2\nresult = (lambda x: x)(3) * lambda",
+        6,
+    ),
+    "slip_on_the_line: else in a comprehension": (
+        "result = [x for x in (1, -1) if x > 0 else 0]",
+        [1, 0],
+    ),
+    "python_2_syntax: Python 2": (
+        "d = {'a': 7}\ntry:\n    for k, v in d.iteritems():\n        result = [v / 2, v / "
+        "2.0]\n        print k,\n"
+        "except KeyError, e:\n    print 'no', e",
+        [3, 3.5],
+    ),
+    "python_2_name: xrange": ("result = sum(xrange(4))", 6),
+    "iterator_used_up: a lazy map": (
+        "squares = map(abs, [-1, 2])\n---\nresult = squares[0] + len(squares)",
+        3,
+    ),
+    "lazy_where_a_list_is_needed: keys by position": ("result = {'a': 1}.keys()[0]", "a"),
+    "sorting_as_in_python_2: sorting with cmp": (
+        "result = sorted([1, 2], cmp=lambda a, b: b - a)",
+        [2, 1],
+    ),
+    "sorting_as_in_python_2: sorting mixed values": (
+        "result = sorted(['a', 2, None])",
+        [None, 2, "a"],
+    ),
+    "name_with_spaces: a name with a space": ("total sales = 3\nresult = total sales", 3),
+    "return_outside_its_function: a return outside": (
+        "def f(x):\n    y = x + 1\nreturn y\n\nresult = f(1)",
+        2,
+    ),
+    "unpaired_bracket: a bracket that avoids NaN": (
+        "a = np.array([1.0])\nresult = np.sqrt(np.mean((a - 3 ** 2))",
+        2,
+    ),
+    "unpaired_bracket: a group that closes early": ("f = 50\nresult = (f - 32 * 5 / 9", 10),
+    "unpaired_bracket: a bracket that was never opened": ("result = 2 + 4) / 2", 3),
+    "positional_after_keyword: sorting": (
+        "items = [1, 2]\nresult = sorted(reverse=True, items)",
+        Doubted([2, 1]),
+    ),
+    "typographic_characters: raised digits": ("result = 10⁴ + 2⁻¹ + 2¹⁰", 11024.5),
+}
