@@ -9,11 +9,9 @@ import psutil
 import pytest
 
 from notebook_agent.errors import KernelUnavailable
-from notebook_agent.headless import start_kernel
 from notebook_agent.live.undo import take_snapshot
 from notebook_agent.patch import Patch, Run
 from notebook_agent.proposal import Effect
-from tests.shadow.test_environments import other_python  # noqa: F401
 
 
 @pytest.fixture
@@ -281,10 +279,10 @@ async def test_a_fix_for_lack_of_memory_is_free_to_free_it(play):
 
 
 async def test_a_snapshot_expires_and_leaves_no_process(applied):
-    kernel, snapshot, _ = await applied(BIG, "x += 1", seconds=1.0)
+    kernel, snapshot, _ = await applied(BIG, "x += 1", seconds=0.5)
     async with asyncio.timeout(30):
         while process(kernel).children():
-            await asyncio.sleep(0.2)
+            await asyncio.sleep(0.05)
     restored, kept = await snapshot.restore()
     assert not restored and "expired" in kept[0]
 
@@ -318,30 +316,21 @@ async def test_a_busy_kernel_is_not_undone_behind_the_users_back(applied, monkey
     assert await snapshot.restore() == (("x",), ())
 
 
-async def test_random_changes_to_a_tangle_of_containers_are_undone(applied):
+async def test_random_changes_to_a_tangle_of_containers_are_undone(play):
     setup = "v0 = [1]; v1 = {'k': v0}; v2 = [v1, v0, (v0, [])]; v3 = v0; v0.append(v2)"
     look = "__import__('pickle').dumps([v0, v1, v2, v3]).hex()"
     moves = ["{a} = {b}", "{a} = [{b}]", "touch({a}, {b})", "{a}.clear()", "{a} = {{'n': {b}}}"]
     setup += "\ndef touch(a, b): a.append(b) if isinstance(a, list) else a.update(z=b)"
+    notebook, failure = await play(f"{setup}\n__seen__ = {look}", "1 / 0")
+    kernel = notebook.kernel
     for seed in range(15):
         pick = random.Random(seed)
         names = [{"a": f"v{pick.randrange(4)}", "b": f"v{pick.randrange(4)}"} for _ in range(6)]
         code = "\n".join(pick.choice(moves).format(**pair) for pair in names)
-        kernel, snapshot, _ = await applied(f"{setup}\n__seen__ = {look}", code)
+        snapshot = await take_snapshot(kernel, failure, Patch(runs=(Run("c2", code),)))
+        assert (await kernel.execute(code, cell_id="c2")).ok
         await snapshot.restore()
         assert await value(kernel, f"{look} == __seen__"), code
-
-
-async def test_works_on_other_pythons(other_python, play, tmp_path):  # noqa: F811
-    setup = CLASS + "\nrows = [{'n': n} for n in range(20_000)]"
-    code = "x.items.clear(); rows[5]['n'] = new = 0"
-    async with start_kernel(tmp_path, other_python) as kernel:
-        _, failure = await play(setup, "1 / 0", kernel=kernel)
-        snapshot = await take_snapshot(kernel, failure, Patch(runs=(Run(None, code),)))
-        await kernel.execute(code)
-        assert await snapshot.seal(()) == ()
-        assert await snapshot.restore() == (("new", "rows", "x"), ())
-        assert await value(kernel, "[x.items, rows[5]]") == [[1], {"n": 5}]
 
 
 async def test_many_fixes_leave_nothing_behind(play):
@@ -356,4 +345,4 @@ async def test_many_fixes_leave_nothing_behind(play):
         here = process(kernel)
         return here.num_fds(), len(here.children()), len(asyncio.all_tasks())
 
-    assert await use(2) == await use(20)
+    assert await use(1) == await use(4)

@@ -1,6 +1,6 @@
 import pytest
 
-from notebook_agent.shadow.replay import foreign, reruns
+from notebook_agent.shadow.replay import foreign, reruns, supply
 
 
 @pytest.fixture(autouse=True)
@@ -9,3 +9,9 @@ def any_machine_is_fast_enough(monkeypatch):
     for name in ("QUICK_SECONDS", "UNASKED_SECONDS"):
         monkeypatch.setattr(reruns, name, 200.0)
     monkeypatch.setattr(foreign, "UNASKED_SECONDS", 200.0)
+
+
+@pytest.fixture(autouse=True)
+def no_spares(monkeypatch):
+    """Most tests open one shadow, and would pay for starting a second."""
+    monkeypatch.setattr(supply, "_WORTH_A_SPARE", 200.0)

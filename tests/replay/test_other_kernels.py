@@ -36,6 +36,8 @@ NOTEBOOKS = {
 }
 TYPOS = {"ir": ("prize", "price"), "bash": ("addd", "add")}
 NOISE = {"ir": "cat(noise, pi, file_ext('a.b'))", "bash": "echo $noise"}
+COUNTING = {"ir": ("n <- n + 1; cat(n)", "cat(n)"), "bash": ("n=$((n + 1)); echo $n", "echo $n")}
+WAITING = {"ir": "Sys.sleep(99)", "bash": "sleep 99"}
 
 
 async def played(kernel, folder, *sources):
@@ -69,8 +71,9 @@ async def other(request, tmp_path_factory):
 
 
 @pytest.mark.parametrize("level", LEVELS)
-async def test_has_the_live_state_and_keeps_its_writes_to_itself(other, level):
+async def test_has_the_live_state_keeps_its_writes_and_can_be_stopped(other, level):
     name, notebook, failure = other
+    before = set(psutil.Process().children(recursive=True))
     live = await notebook.kernel.execute(NOISE[name])
     async with open_round(notebook.kernel, failure, protection=level) as shadows:  # noqa: SIM117
         async with shadows.open() as shadow:
@@ -80,25 +83,17 @@ async def test_has_the_live_state_and_keeps_its_writes_to_itself(other, level):
             assert [effect.detail for effect in await shadow.effects()] == ["out.txt"]
             with pytest.raises(ProbeFailed):
                 await shadow.call("running.frames.last_error")
+            if level == LEVELS[0]:  # A query takes a second kernel.
+                bump, show = COUNTING[name]
+                await shadow.run("n=5")
+                assert (await shadow.inspect(bump)).text.strip() == "6"
+                assert (await shadow.run(show)).text.strip() == "5"
+            made = set(psutil.Process().children(recursive=True)) - before
+            assert (await shadow.run(WAITING[name], seconds=0.2)).status == "timeout"
+    await eventually(lambda: not any(p.is_running() and p.status() != "zombie" for p in made))
     assert (shadows.info.protection, shadows.info.caveats) == (level, ())
     assert not (notebook.folder / "out.txt").exists()
     assert (await notebook.kernel.execute("")).execution_count <= live.execution_count + 1
-
-
-async def test_a_query_leaves_no_state_and_a_long_run_is_stopped(other):
-    name, notebook, failure = other
-    bump, show, wait = {
-        "ir": ("n <- n + 1; cat(n)", "cat(n)", "Sys.sleep(99)"),
-        "bash": ("n=$((n + 1)); echo $n", "echo $n", "sleep 99"),
-    }[name]
-    before = set(psutil.Process().children(recursive=True))
-    async with open_round(notebook.kernel, failure) as shadows, shadows.open() as shadow:
-        await shadow.run("n=5")
-        assert (await shadow.inspect(bump)).text.strip() == "6"
-        assert (await shadow.run(show)).text.strip() == "5"
-        assert (await shadow.run(wait, seconds=0.3)).status == "timeout"
-        made = set(psutil.Process().children(recursive=True)) - before
-    await eventually(lambda: not any(p.is_running() and p.status() != "zombie" for p in made))
 
 
 async def test_a_language_with_no_image_runs_its_cells_again(other, monkeypatch):

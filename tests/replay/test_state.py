@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from notebook_agent.errors import KernelUnavailable
-from notebook_agent.shadow.replay import reruns
+from notebook_agent.shadow.replay import reruns, supply
 from tests.shadow.rounds import eventually, fail, open_round, value
 
 NUMPY, PANDAS = "import numpy as np\n", "import pandas as pd\n"
@@ -147,22 +147,40 @@ def replay(shared_kernel, tmp_path):
     return replay
 
 
-async def test_reruns_only_the_statements_that_made_what_cannot_be_copied(replay):
-    cells = (
-        "open('never-again', 'x').close()\nstep = 2\nrows = (n * 10 for n in range(step, 9))",
+REBUILT = {
+    "only the statements that made it are run again": (
+        "open('never-again', 'x').close()\nstep = 2\ntens = (n * 10 for n in range(step, 9))",
         "step = 100; seen = []",
-        "seen.append(next(rows))",
-        "seen.append(next(rows))\n1 / 0\nnext(rows)",
-    )
-    result, shadows = await replay(*cells, then="next(rows), step, seen")
-    assert result.text == "(40, 100, [20, 30])\n"
-    assert shadows.info.unreproduced == () and "`rows`" in shadows.info.caveats[0]
+        "seen.append(next(tens))",
+        ("next(tens), step, seen", "(40, 100, [20, 30])"),
+    ),
+    "what was used up through another name stays used up": (
+        "rows = (n for n in range(9))",
+        "pairs = zip('ab', rows)",
+        "pairs = list(pairs)",
+        ("next(rows), pairs", "(2, [('a', 0), ('b', 1)])"),
+    ),
+    "an entry that fails half way does not spoil later ones": (
+        "inner = {'k': 1}",
+        "a = [inner, (n for n in 'x')]; z = [inner] * 3; del inner",
+        ("z, z[0] is z[2]", "([{'k': 1}, {'k': 1}, {'k': 1}], True)"),
+    ),
+    "plain data that a re-run changed is loaded again": (
+        "left = list(range(10_000))",
+        "taken = (n for n in [left.pop()])",
+        ("len(left), next(taken)", "(9999, 9999)"),
+    ),
+}
 
 
-async def test_what_was_used_up_through_another_name_stays_used_up(replay):
-    cells = ("rows = (n for n in range(9))", "pairs = zip('ab', rows)", "pairs = list(pairs)")
-    result, _ = await replay(*cells, "1 / 0", then="next(rows), pairs")
-    assert result.text == "(2, [('a', 0), ('b', 1)])\n"
+async def test_what_cannot_be_copied_is_rebuilt(replay):
+    cells = [cell for *cells, _ in REBUILT.values() for cell in cells]
+    looks = "\n".join(f"print(({look},))" for *_, (look, _) in REBUILT.values())
+    failing = "seen.append(next(tens))\n1 / 0\nnext(tens)"
+    result, shadows = await replay(*cells, failing, then=looks)
+    shown = dict(zip(REBUILT, result.text.splitlines(), strict=True))
+    assert shown == {title: expected for title, (*_, (_, expected)) in REBUILT.items()}
+    assert shadows.info.unreproduced == () and "`tens`" in shadows.info.caveats[0]
 
 
 async def test_a_variable_made_by_chance_is_not_passed_off_as_the_same(replay):
@@ -232,16 +250,6 @@ async def test_what_pickles_but_does_not_load_is_rebuilt(replay):
     assert result.text == "(2, True)\n"
 
 
-async def test_an_entry_that_fails_half_way_does_not_spoil_later_ones(replay):
-    cells = (
-        "inner = {'k': 1}",
-        "a = [inner, (n for n in 'x')]; z = [inner] * 3; del inner",
-        "1 / 0",
-    )
-    result, _ = await replay(*cells, then="z, z[0] is z[2]")
-    assert result.text == "([{'k': 1}, {'k': 1}, {'k': 1}], True)\n"
-
-
 async def test_with_the_network_open_nothing_with_remote_effects_is_rerun(replay):
     cells = (
         "import sqlite3\ndb = sqlite3.connect(':memory:'); db.create_function('one', 0, lambda: 1)",
@@ -275,12 +283,6 @@ async def test_with_the_network_open_no_function_makes_them_either(replay):
     assert shadows.info.unreproduced == ("line", "rows")
 
 
-async def test_plain_data_that_a_rerun_changed_is_loaded_again(replay):
-    cells = ("left = list(range(10_000))", "rows = (n for n in [left.pop()])", "rows.nope")
-    result, _ = await replay(*cells, then="len(left), next(rows)")
-    assert result.text == "(9999, 9999)\n"
-
-
 async def test_tables_inside_duckdb_are_made_again(replay):
     cells = ("import duckdb", "duckdb.sql('create or replace table t as select 4 as x')", "1 / 0")
     result, _ = await replay(*cells, then="duckdb.sql('from t').fetchall()")
@@ -297,7 +299,10 @@ async def test_a_duckdb_file_is_opened_again_without_repeating_its_inserts(repla
     assert (result.text, shadows.info.caveats) == ("[(1,)]\n", ())
 
 
-async def test_polars_and_joblib_work_and_a_query_leaves_no_state(shared_kernel, tmp_path):
+async def test_polars_and_joblib_work_and_a_query_leaves_no_state(
+    shared_kernel, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(supply, "_WORTH_A_SPARE", 0.0)  # The query's twin is then a spare.
     cells = (
         "import polars as pl, joblib\nframe = pl.DataFrame({'k': [1, 1, 2] * 9999}); seen = []",
         "count = lambda: frame.group_by('k').len().height\ncount()",

@@ -77,9 +77,7 @@ class World(ExitStack):
 
     async def settle(self, kernel):
         self.kernel = kernel
-        failure = await fail(
-            kernel,
-            self.folder,
+        statements = (
             f"import ctypes, fcntl, mmap, os, socket, sqlite3\nat = {self.names!r}",
             "reading = open('data.txt', 'rb', buffering=0)\nfcntl.flock(reading, fcntl.LOCK_EX)",
             "log = open('log.txt', 'w')",
@@ -87,8 +85,8 @@ class World(ExitStack):
             "memory = mmap.mmap(-1, 8)",
             "shop = sqlite3.connect('shop.db')",
             "line = socket.create_connection(at['open'])",
-            "1 / 0",
         )
+        failure = await fail(kernel, self.folder, "\n".join(statements), "1 / 0")
         self.servers["open"] = self.enter_context(self.servers["open"].accept()[0])
         return failure
 

@@ -33,6 +33,13 @@ async def shadows(shared_kernel, scene, way):
         yield shadows
 
 
+@pytest.fixture(scope="module")
+async def shared(shadows):
+    """For tests that leave the last error, the files and the process as they were."""
+    async with shadows.open() as shadow:
+        yield shadow
+
+
 @pytest.fixture
 async def shadow(shadows):
     async with shadows.open() as shadow:
@@ -45,7 +52,7 @@ async def shown(shadow, source):
     return result.text.strip()
 
 
-async def test_says_what_it_is(shadows, shadow, way):
+async def test_says_what_it_is(shadows, shared, way):
     assert (shadows.info.kind, shadows.info.protection) == (way["shadow"], way["protection"])
     assert shadows.events.count(Shadowed(shadows.info)) == 1
 
@@ -60,8 +67,8 @@ async def test_has_the_kernels_state_and_keeps_its_own_changes_to_itself(shadows
     assert await value(shared_kernel, "rows") == "[1, 2, 3]"
 
 
-async def test_outputs_are_those_of_a_notebook_in_order(shadow):
-    result = await shadow.run(
+async def test_outputs_are_those_of_a_notebook_in_order(shared):
+    result = await shared.run(
         "from IPython.display import HTML, display\n"
         "print('a'); os.write(1, b'b\\n'); print('c')\n"
         "warnings.warn('careful')\n"
@@ -76,9 +83,9 @@ async def test_outputs_are_those_of_a_notebook_in_order(shadow):
     assert (last["output_type"], last["data"]) == ("execute_result", {"text/plain": "42"})
     for output in result.outputs:
         nbformat.validate(output, ref="output", version=4)
-    assert await shown(shadow, "6 * 7;  # quiet") == ""
+    assert await shown(shared, "6 * 7;  # quiet") == ""
     cleared = "from IPython.display import clear_output\nprint(1); clear_output(True); print(2)"
-    assert await shown(shadow, cleared) == "2"
+    assert await shown(shared, cleared) == "2"
 
 
 async def test_magics_shell_lines_and_await_work(shadow):
@@ -91,20 +98,17 @@ async def test_magics_shell_lines_and_await_work(shadow):
     assert "running event loop" in nested.error.message
 
 
-@pytest.mark.parametrize(("source", "name"), [("exit()", "SystemExit"), ("!true &", "OSError")])
-async def test_what_would_fail_or_end_the_kernel_is_an_error(shadow, source, name):
-    assert (await shadow.run(source)).error.name == name
-
-
-async def test_input_is_denied_even_in_a_loop_that_catches_errors(shadow):
-    result = await shadow.run(
+async def test_what_would_end_the_kernel_or_wait_for_input_does_not_pass(shadow):
+    assert (await shadow.run("exit()")).error.name == "SystemExit"
+    assert (await shadow.run("!true &")).error.name == "OSError"
+    asking = await shadow.run(
         "while True:\n  try: n = int(input()); break\n  except Exception: pass"
     )
-    assert (result.status, result.needs) == ("denied", "input")
+    assert (asking.status, asking.needs) == ("denied", "input")
 
 
-async def test_the_kernels_error_is_traced_to_its_cells(shadow):
-    error = await shadow.last_error()
+async def test_the_kernels_error_is_traced_to_its_cells(shared):
+    error = await shared.last_error()
     assert error.name == "ZeroDivisionError"
     assert [(f.cell_id, f.line, f.function) for f in error.frames] == [
         ("c4", 2, "<module>"),
@@ -113,25 +117,20 @@ async def test_the_kernels_error_is_traced_to_its_cells(shadow):
     assert error.frames[1].span == (3, 15, 3, 27)
 
 
-@pytest.mark.parametrize(
-    ("source", "name", "line", "span"),
-    [
-        ("\n\nx = 'é' + missing", "NameError", 3, (3, 10, 3, 17)),
-        ("  x = 1\n  x.nope", "AttributeError", 2, (2, 2, 2, 8)),
-        ("!echo a \\\n b\nx = 1\n{}['k']", "KeyError", 4, (4, 0, 4, 7)),
-        ("%%time\nx = 1\n{}['k']", "KeyError", 3, (3, 0, 3, 7)),
-        ("x = 1\r\ny = = 2\r\n", "SyntaxError", 2, (2, 4, 2, 5)),
-    ],
-)
-async def test_a_runs_error_has_the_line_and_span_that_the_user_sees(
-    shadow, source, name, line, span
-):
-    result = await shadow.run(source, cell_id="new")
-    frame = result.error.frames[-1]
-    assert (result.status, result.error.name) == ("error", name)
-    assert (frame.cell_id, frame.line, frame.span) == ("new", line, span)
-    assert result.outputs[-1]["ename"] == name
-    assert (await shadow.last_error()).frames[-1] == frame
+async def test_a_runs_error_has_the_line_and_span_that_the_user_sees(shadow):
+    for source, name, span in [
+        ("\n\nx = 'é' + missing", "NameError", (3, 10, 3, 17)),
+        ("  x = 1\n  x.nope", "AttributeError", (2, 2, 2, 8)),
+        ("!echo a \\\n b\nx = 1\n{}['k']", "KeyError", (4, 0, 4, 7)),
+        ("%%time\nx = 1\n{}['k']", "KeyError", (3, 0, 3, 7)),
+        ("x = 1\r\ny = = 2\r\n", "SyntaxError", (2, 4, 2, 5)),
+    ]:
+        result = await shadow.run(source, cell_id="new")
+        frame = result.error.frames[-1]
+        assert (result.status, result.error.name) == ("error", name), source
+        assert (frame.cell_id, frame.line, frame.span) == ("new", span[0], span), source
+        assert result.outputs[-1]["ename"] == name
+        assert (await shadow.last_error()).frames[-1] == frame
 
 
 async def test_inspect_sees_the_failed_frame_and_leaves_nothing(shadow):
@@ -144,13 +143,13 @@ async def test_inspect_sees_the_failed_frame_and_leaves_nothing(shadow):
     assert (await shadow.last_error()).name == "ZeroDivisionError"
 
 
-async def test_a_probe_answers_or_says_why_not(shadow):
-    assert await shadow.call("jail.view.within", path="/a/b", folder="/a") is True
+async def test_a_probe_answers_or_says_why_not(shared):
+    assert await shared.call("jail.view.within", path="/a/b", folder="/a") is True
     with pytest.raises(ProbeFailed, match="TypeError"):
-        await shadow.call("jail.view.within", path="/a")
+        await shared.call("jail.view.within", path="/a")
     with pytest.raises(ProbeFailed, match="not JSON"):
-        await shadow.call("host.shell")
-    assert await shown(shadow, "limit") == "0"
+        await shared.call("host.shell")
+    assert await shown(shared, "limit") == "0"
 
 
 async def test_files_change_in_private_and_the_changes_are_listed(shadows, shadow, scene):
@@ -206,10 +205,10 @@ async def test_a_crash_is_reported_and_harms_no_other_shadow(shadows, shadow):
         assert await shown(other, "limit") == "0"
 
 
-async def test_long_output_is_cut_and_says_so(shadow):
-    result = await shadow.run("for _ in range(30): print('x' * 100_000)\nprint('\\ud800')\n7")
+async def test_long_output_is_cut_and_says_so(shared):
+    result = await shared.run("for _ in range(30): print('x' * 100_000)\nprint('\\ud800')\n7")
     assert result.ok
     assert len(result.text) < 1.1 * 2**20
     assert "7\n" in result.text
     assert "too long" in result.text
-    assert await shown(shadow, "print('a\\ud800')") == "a?"
+    assert await shown(shared, "print('a\\ud800')") == "a?"

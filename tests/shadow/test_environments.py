@@ -13,6 +13,8 @@ import pytest
 
 from notebook_agent.headless import start_kernel
 from notebook_agent.live import probe
+from notebook_agent.live.undo import take_snapshot
+from notebook_agent.patch import Patch, Run
 from tests.shadow.rounds import LEVELS, fail, offered, open_round, value
 
 NOBODY = 65534
@@ -60,6 +62,7 @@ async def test_a_kernel_on_another_python_needs_nothing_installed(other_python, 
     cells = (
         "import sqlite3\ndb = sqlite3.connect('a.db'); db.execute('create table t (a)')",
         "def share(n):\n    return 1 / n",
+        "class Box: pass\nbox = Box(); box.items = [1]; rows = [{'n': n} for n in range(11_000)]\n"
         "share(0)",
     )
     source = (
@@ -77,7 +80,7 @@ async def test_a_kernel_on_another_python_needs_nothing_installed(other_python, 
             options = {"shadow": kind, "protection": level}
             async with open_round(kernel, failure, **options) as shadows, shadows.open() as shadow:
                 frames = (await shadow.last_error()).frames
-                assert [(frame.cell_id, frame.line) for frame in frames] == [("c3", 1), ("c2", 2)]
+                assert [(frame.cell_id, frame.line) for frame in frames] == [("c3", 3), ("c2", 2)]
                 assert (await shadow.inspect("n")).text == "0\n"
                 result = await shadow.run(source)
                 assert result.ok, result
@@ -86,6 +89,13 @@ async def test_a_kernel_on_another_python_needs_nothing_installed(other_python, 
                 assert result.text.endswith("0.25\n")
                 assert (await shadow.run("share(0)", cell_id="x")).error.frames[0].cell_id == "x"
         assert await value(kernel, "db.execute('select * from t').fetchall()") == "[]"
+
+        fix = "box.items.clear(); rows[5]['n'] = new = 0"
+        snapshot = await take_snapshot(kernel, failure, Patch(runs=(Run(None, fix),)))
+        await kernel.execute(fix)
+        assert await snapshot.seal(()) == ()
+        assert await snapshot.restore() == (("box", "new", "rows"), ())
+        assert await value(kernel, "box.items, rows[5]") == "([1], {'n': 5})"
 
 
 @pytest.mark.skipif(os.name != "posix" or os.getuid() != 0, reason="this is an ordinary user")
@@ -106,6 +116,7 @@ def test_the_suite_passes_for_an_ordinary_user_too():
             "tests/shadow/test_leaks.py::test_nothing_leaks",
         ]
         options = ["-q", "--tb=short", "-p", "no:cacheprovider", f"--basetemp={home}/tests"]
+        options += ["-k", "namespaces or fork-landlock"]  # The guard is the same for every user.
         command = [python, "-m", "pytest", *options, *suite]
         done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, **as_nobody)
     assert done.returncode == 0, done.stdout[-6000:]

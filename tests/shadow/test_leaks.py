@@ -124,7 +124,9 @@ async def test_prints_do_not_reach_the_users_output(guarded, kernel, tmp_path, m
     async with open_round(kernel, failure, **options) as shadows, shadows.open() as shadow:
         result = await shadow.run("print('stray', file=out, flush=True)")
     published = []
-    while await kernel._client.iopub_channel.socket.poll(500 if guarded else 2000):
+    while await kernel._client.iopub_channel.socket.poll(300 if guarded else 30_000):
         published.append(str((await kernel._client.iopub_channel.get_msg())["content"]))
+        if "stray" in published[-1]:
+            break
     assert ("stray" in result.text) is guarded
     assert ("stray" in "".join(published)) is not guarded

@@ -24,6 +24,11 @@ async def fork(shared_kernel, tmp_path):
     return fork
 
 
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr("notebook_agent.shadow.process._DEADLOCK_AFTER", 0.4)
+
+
 @pytest.mark.parametrize("state", ["", "pragma journal_mode=wal", "insert into t values (0)"])
 async def test_an_open_sqlite_database_works_on_a_copy(fork, shared_kernel, level, state):
     count = "db.execute('select count(*) from t').fetchone()[0]"
@@ -103,11 +108,13 @@ async def test_a_pool_that_the_kernel_has_used_works_in_a_fork(fork, setup, work
     assert (await fork(f"{setup}\n{work}", work)).text == "3\n"
 
 
-async def test_a_cell_that_sleeps_is_no_deadlock(fork):
-    assert (await fork("import time", "time.sleep(2.5); 3")).text == "3\n"
+async def test_a_cell_that_sleeps_is_no_deadlock(fork, impatient):
+    assert (await fork("import time", "time.sleep(1); 3")).text == "3\n"
 
 
-async def test_replay_takes_over_when_polars_hangs_and_repeats_the_earlier_calls(tmp_path):
+async def test_replay_takes_over_when_polars_hangs_and_repeats_the_earlier_calls(
+    tmp_path, impatient
+):
     total = "frame.group_by('k').agg(pl.col('v').sum()).sort('k')['v'].sum()"
     made = "import polars as pl\nframe = pl.DataFrame({'k': [1, 2] * 5000, 'v': [1] * 10000})"
     async with start_kernel(tmp_path) as kernel:
