@@ -172,7 +172,7 @@ class Fix:
         if self._stage != "approved" or not self.proposal or not self._snapshot:
             raise BadInput("This fix has not been approved.")
         self._stage, self._undoable = "applied", self.proposal.patch
-        if error:
+        if error and error.name != "KeyboardInterrupt":
             self._live_failures.append(
                 f"A rejected fix was applied, and raised {error.name} in the user's kernel."
             )
@@ -225,12 +225,7 @@ class Fix:
             raise BadInput("This fix is still working. Stop it, or wait for it to end.")
         if self._stage == "approved":
             raise BadInput("This fix is being applied. Let that end first.")
-        if not any(cell.id == self.failure.cell_id and cell.kind == "code" for cell in cells):
-            raise BadInput("The cell that failed is gone. Restore it, or close this fix.")
-        history = self._kernel.history.executions
-        last = next((run for run in reversed(history) if run.cell_id == self.failure.cell_id), None)
-        error = last.error if last and last.error else self.failure.error
-        self.failure = replace(self.failure, cells=tuple(cells), history=history, error=error)
+        self.failure = revision.caught_up(self.failure, cells, self._kernel.history.executions)
 
     @asynccontextmanager
     async def _shadows(self, fresh: bool = False) -> AsyncIterator[Shadows]:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from . import files
 from .errors import BadInput
-from .failure import Cell, Failure
+from .failure import Cell, Execution, Failure
 from .patch import Patch
 from .proposal import Candidate, Proposal
 
@@ -26,6 +27,18 @@ def fits(patch: Patch, cells: Sequence[Cell], folder: str) -> bool:
             return False
         sources[edit.cell_id] = edit.source
     return all(files.holds(folder, file.path, file.before) for file in patch.files)
+
+
+def caught_up(failure: Failure, cells: Sequence[Cell], history: tuple[Execution, ...]) -> Failure:
+    """The failure in the notebook and the kernel as they are now."""
+    cell = next((c for c in cells if c.id == failure.cell_id and c.kind == "code"), None)
+    if cell is None:
+        raise BadInput("The cell that failed is gone. Restore it, or close this fix.")
+    runs = [run for run in history if run.cell_id == cell.id]
+    # After an undo, the last run may be of a source that the cell no longer has.
+    runs = [run for run in runs if run.source == cell.source] or runs
+    error = runs[-1].error if runs else None
+    return replace(failure, cells=tuple(cells), history=history, error=error or failure.error)
 
 
 def candidate(proposal: Proposal, chosen: Patch | None, failure: Failure) -> Candidate | None:
@@ -58,9 +71,21 @@ def commented(proposal: Proposal, language: str) -> Proposal:
     noted = {
         (edit.cell_id, edit.source): f"{edit.source.rstrip()}\n{note}"
         for edit in proposal.patch.edits
-        if not edit.source.lstrip().startswith("%%") and note not in edit.source
+        if _takes_comment(edit.source, language) and note not in edit.source
     }
     patch = proposal.patch
     edits = (replace(e, source=noted.get((e.cell_id, e.source), e.source)) for e in patch.edits)
     runs = (replace(r, source=noted.get((r.cell_id or "", r.source), r.source)) for r in patch.runs)
     return replace(proposal, patch=replace(patch, edits=tuple(edits), runs=tuple(runs)))
+
+
+def _takes_comment(source: str, language: str) -> bool:
+    text = source.strip()
+    if text.startswith("%%"):
+        return False
+    if language == "python" and "\n" not in text and text[:1].isalpha():
+        try:
+            ast.parse(text)
+        except (SyntaxError, ValueError):
+            return False  # IPython reads `cd data` as a magic only in a cell of one line.
+    return True

@@ -1,7 +1,7 @@
 import { destination } from './card/Consent';
 import type { CellFix } from './fix/cellFix';
 import { wasInterrupted, type Story } from './fix/story';
-import { trans, verdictName } from './words';
+import { roundName, trans, verdictName } from './words';
 
 /** Tells screen readers what a card now says. It sits outside cells, which scrolling detaches. */
 export class Announcer {
@@ -27,7 +27,7 @@ function headline({ last, asked }: Story): string {
     case undefined:
       return '';
     case 'working':
-      return asked?.text ?? last.text;
+      return asked?.text ?? roundName(last.text);
     case 'proposed': {
       const { verdict, cause, concerns, question, why } = last.proposal;
       const doubts = concerns.map(concern => concern.message);

@@ -31,6 +31,17 @@ export function verdictMeaning(verdict: Proposal['verdict']): string {
   }[verdict];
 }
 
+/** The server's sentences are English, but these fixed ones head the card while it works. */
+export function roundName(text: string): string {
+  const names = new Map([
+    ['Looking for the cause', trans.__('Looking for the cause')],
+    ['Trying again', trans.__('Trying again')],
+    ['Checking the patch', trans.__('Checking the patch')],
+    ['The cell has changed, so looking again', trans.__('The cell has changed, so looking again')],
+  ]);
+  return names.get(text) ?? text;
+}
+
 export function undoLimits(): string {
   return trans.__(
     'Undo does not unload modules, or reset library options, environment variables or the working folder.',

@@ -11,6 +11,7 @@ from tornado import web
 
 from ..errors import BadInput
 from ..failure import Cell
+from ..settings import Settings
 from . import messages
 from .base import Handler, documented
 from .desk import Desk, checked
@@ -221,13 +222,15 @@ class _SettingsHandler(_DeskHandler):
         from ..agent.providers import PRESETS
         from ..configuration import MASK
 
-        settings = configuration.settings
+        settings, can_fix = configuration.settings, await self.may("execute", "kernels")
+        if not can_fix:  # An address, a proxy's above all, may hold a password.
+            settings = Settings(assistance=settings.assistance)
         view = messages.SettingsView(
             replace(settings, headers=dict.fromkeys(settings.headers, MASK)),
             configuration.locked,
             bool(configuration.api_key),
             tuple(messages.Preset(p.name, p.title, p.base_url, p.needs_key) for p in PRESETS),
-            await self.may("execute", "kernels"),
+            can_fix,
         )
         self.reply(view)
 

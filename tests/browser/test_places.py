@@ -14,7 +14,8 @@ MENDED = "amount = 3\nprint(amount)"
 
 async def test_notebook_7_in_another_language(page, server):
     head = {"domain": "notebook_agent", "language": "de", "plural_forms": "nplurals=1; plural=0;"}
-    pack = {"data": {"notebook_agent": {"": head, "Reject": ["Ablehnen"]}}, "message": ""}
+    words = {"": head, "Reject": ["Ablehnen"], "Looking for the cause": ["Ursache wird gesucht"]}
+    pack = {"data": {"notebook_agent": words}, "message": ""}
     await page.route(re.compile(r"/api/translations/\w"), lambda route: route.fulfill(json=pack))
     chosen = server.config / "lab/user-settings/@jupyterlab/translation-extension"
     chosen.mkdir(exist_ok=True)
@@ -27,6 +28,8 @@ async def test_notebook_7_in_another_language(page, server):
     await notebook.run_all()
     await notebook.fix()
     await expect(notebook.button("Ablehnen")).to_be_visible()
+    await notebook.unfold()
+    await expect(notebook.card.locator(".na-steps")).to_contain_text("Ursache wird gesucht")
     await notebook.click("Apply and run", until="Applied")
     assert await notebook.printed(1) == "3\n"
     await app.command("notebook-agent:settings")

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from notebook_agent import files, revision
 from notebook_agent.errors import BadInput
-from notebook_agent.failure import Cell, Error, Failure
+from notebook_agent.failure import Cell, Error, Execution, Failure
 from notebook_agent.patch import FileEdit, Patch, Run
 from notebook_agent.proposal import Concern, Proposal
 
@@ -47,12 +47,25 @@ def test_trying_again_keeps_the_proposers_doubts_and_follows_a_moved_cell():
     assert candidate.patch.edits[0].number == 1
 
 
-def test_the_comment_is_one_line_added_once_and_never_in_a_cell_magic():
-    patch = Patch().editing(CELLS[0], "%%writefile f\n1").editing(CELLS[1], "print(x)")
+def test_another_round_takes_the_error_of_the_source_that_the_cell_has_now():
+    own, patched = Error("NameError", "y"), Error("OSError", "")
+    history = (
+        Execution("b", "print(y)", "error", error=own),
+        Execution("b", "open('f')", "error", error=patched),
+    )
+    failure = Failure(CELLS, "b", Error("SyntaxError", ""))
+    assert revision.caught_up(failure, CELLS, history).error == own
+    typed_in = (CELLS[0], replace(CELLS[1], source="open('g')"))
+    assert revision.caught_up(failure, typed_in, history).error == patched
+
+
+@pytest.mark.parametrize("magic", ["%%writefile f\n1", "cd data"])
+def test_the_comment_is_one_line_added_once_and_never_where_it_breaks_a_magic(magic):
+    patch = Patch().editing(CELLS[0], magic).editing(CELLS[1], "print(x)")
     proposal = Proposal("verified", "A\ntypo.", replace(patch, runs=(Run("b", "print(x)"),)))
     noted = revision.commented(revision.commented(proposal, "python"), "python").patch
     expected = "print(x)\n# Notebook Agent: A typo."
-    assert [edit.source for edit in noted.edits] == ["%%writefile f\n1", expected]
+    assert [edit.source for edit in noted.edits] == [magic, expected]
     assert noted.runs[0].source == expected
 
 

@@ -204,6 +204,13 @@ async def test_a_bad_request_is_told_why(server, page, change, status, reason):
     assert got == status and reason in refusal["message"]
 
 
+async def test_a_user_who_may_only_read_is_not_shown_a_proxys_password(server):
+    await server.api("PATCH", "settings", {"settings": {"proxy": "http://me:word@proxy.invalid"}})
+    _, view = await server.request("GET", "notebook-agent/api/settings", token="reader")
+    await server.api("PATCH", "settings", {"settings": {"proxy": ""}})
+    assert view["settings"]["proxy"] == ""
+
+
 async def test_a_saved_key_never_comes_back_and_a_cap_cannot_be_lifted(server):
     change = {"settings": {"headers": {"X-Key": "header-secret"}}, "api_key": "key-secret"}
     view = await server.api("PATCH", "settings", change)

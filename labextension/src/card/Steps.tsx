@@ -2,7 +2,7 @@ import React, { useLayoutEffect, useRef } from 'react';
 
 import type { Step } from '../fix/story';
 import type { Called, Returned } from '../protocol';
-import { trans, verdictName } from '../words';
+import { roundName, trans, verdictName } from '../words';
 import { Code, Fold, Sentence } from './parts';
 
 /** A `live` list keeps its newest step in view. */
@@ -48,7 +48,7 @@ function paired(steps: readonly Step[]): Entry[] {
 function OneStep({ step, result }: Entry) {
   switch (step.type) {
     case 'working':
-      return <strong>{step.text}</strong>;
+      return <strong>{roundName(step.text)}</strong>;
     case 'noted':
     case 'returned':
       return <Sentence text={step.text} />;

@@ -2,7 +2,7 @@ import React from 'react';
 
 import type { Story } from '../fix/story';
 import type { Asked } from '../protocol';
-import { spending, trans } from '../words';
+import { roundName, spending, trans } from '../words';
 import { useCard } from './context';
 import { Button, Code, Head, Note, Sentence } from './parts';
 import { Steps } from './Steps';
@@ -17,7 +17,7 @@ export function Working({ story: { last, asked, steps, sent, cost } }: { story: 
         tone="info"
         icon={asked ? 'question' : 'spinner'}
         badge={asked ? trans.__('Waiting for you') : trans.__('Working')}
-        text={last?.type === 'working' ? last.text : ''}
+        text={last?.type === 'working' ? roundName(last.text) : ''}
       >
         {cost && <span className="na-muted">{spending(cost).join(' · ')}</span>}
         <Button onClick={() => fix.stop()}>{trans.__('Stop')}</Button>

@@ -10,7 +10,13 @@ const agreed = new Set<string>();
 function terms({ settings, presets }: SettingsView): string {
   const { proxy, model, cheap_model, send_values, send_plots } = settings;
   const endpoint = endpointOf(settings, presets);
-  return PREFIX + JSON.stringify([endpoint, proxy, model, cheap_model, send_values, send_plots]);
+  const route = [endpoint, proxy].map(withoutLogin);
+  return PREFIX + JSON.stringify([...route, model, cheap_model, send_values, send_plots]);
+}
+
+/** A password has no place in the browser's storage. */
+function withoutLogin(address: string): string {
+  return address.replace(/\/\/[^/]*@/, '//');
 }
 
 export function needsConsent(view: SettingsView): boolean {
