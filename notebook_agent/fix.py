@@ -70,7 +70,7 @@ class Fix:
         self._snapshot: Snapshot | None = None
         self._undoable: Patch | None = None
         """It outlasts later rounds, until another patch is approved."""
-        self.stream.listen(open_trace(self.id, settings, api_key))
+        self.stream.listen(open_trace(self.id, settings, api_key, kernel))
         error_class = classify(failure.error)
         self.stream.emit(
             events.Started(failure, settings.mode, settings.model, error_class, origin, self.user)

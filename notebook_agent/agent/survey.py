@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from ..errors import ProbeFailed, ShadowUnavailable
 from ..failure import Error, Failure
 from ..job import Job
-from ..redaction import SECRET_NAME, is_secret
+from ..passwords import kernel_secrets, typed_into
 from ..shadow.interface import Shadow
 from .disclosure import Disclosure
 from .selection import Selection
@@ -54,8 +54,8 @@ async def take_survey(job: Job) -> Survey:
 
 async def _look(survey: Survey, shadow: Shadow) -> None:
     failure = survey.failure
-    named = await shadow.call("briefing.named_like", pattern=SECRET_NAME)
-    survey.disclosure.redactor.learn(text for name, text in named if is_secret(name, text))
+    secrets = await kernel_secrets(shadow.call, typed_into(failure.history))
+    survey.disclosure.redactor.learn(text for _, text in secrets)
     last = await shadow.last_error()
     # The user may have run another cell that failed since.
     if last and last.name == failure.error.name and _starts_in(last, failure.cell_id):

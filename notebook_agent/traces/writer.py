@@ -2,36 +2,34 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
 import os
 import re
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import timedelta
-from functools import cache, lru_cache
+from datetime import datetime, timedelta
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
-import msgspec
 from jupyter_core.paths import jupyter_data_dir
+from msgspec.structs import replace
 
 from .. import events
+from ..errors import NotebookAgentError
 from ..files import append_lines
+from ..live import probe
+from ..live.kernel import LiveKernel
+from ..passwords import kernel_secrets, typed_into
 from ..settings import Settings
 from .records import VERSION, Record, Score, now
 
 INDEX = ".index"
-_MAX_TEXT = 200_000
 MAX_TRACE_BYTES = 20_000_000
 
 _log = logging.getLogger(__name__)
 _BULKY = (events.Sent, events.Returned, events.Noted)
-_PICTURES = ("image/png", "image/jpeg")
-_FIXED_WORDS = frozenset(
-    ("type", "kind", "mode", "origin", "verdict", "proposer", "status", "reason", "needs")
-)
-_WORD = re.compile(r"[a-z_]{1,12}")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -40,40 +38,85 @@ def default_folder() -> Path:
     return Path(chosen) if chosen else Path(jupyter_data_dir(), "notebook-agent", "traces")
 
 
-def open_trace(fix_id: str, settings: Settings, api_key: str) -> Callable[[events.Event], None]:
+def open_trace(
+    fix_id: str, settings: Settings, api_key: str, kernel: LiveKernel | None = None
+) -> Callable[[events.Event], None]:
     """A listener that appends each event of a fix to the fix's own file."""
-    folder, today = default_folder(), now().date()
     if settings.trace_days:
-        _expire_once(folder, str(today - timedelta(days=min(settings.trace_days, 36_500))))
+        oldest = now().date() - timedelta(days=min(settings.trace_days, 36_500))
+        _expire_once(default_folder(), str(oldest))
     if not settings.tracing:
         return lambda event: None
-    path = folder / str(today) / f"{fix_id}.jsonl"
-    hide = _hider(settings, api_key)
-    written, warned = 0, False
+    return _Trace(fix_id, settings, api_key, kernel).listen
 
-    def listen(event: events.Event) -> None:
-        nonlocal hide, written, warned
-        if written > MAX_TRACE_BYTES and isinstance(event, _BULKY):
-            return
+
+class _Trace:
+    def __init__(
+        self, fix_id: str, settings: Settings, api_key: str, kernel: LiveKernel | None
+    ) -> None:
+        from .scrubbing import Scrubber  # Compiling its patterns would slow the server's start.
+
+        self._id, self._kernel = fix_id, kernel
+        self._path = default_folder() / str(now().date()) / f"{fix_id}.jsonl"
+        self._scrubber = Scrubber(settings, api_key)
+        self._asking: asyncio.Task[None] | None = None
+        self._waiting: list[tuple[datetime, events.Event]] = []
+        """Nothing is written while the kernel is being asked what to hide."""
+        self._written, self._warned = 0, False
+
+    def listen(self, event: events.Event) -> None:
+        if isinstance(event, events.Started):
+            self._scrubber.learn_near(event.failure.folder)
+        if isinstance(event, events.Started | events.Working) and self._kernel and not self._asking:
+            self._ask_for_passwords(self._kernel)
+        self._waiting.append((now(), event))
+        if not self._asking:
+            self._flush()
+
+    def _ask_for_passwords(self, kernel: LiveKernel) -> None:
+        async def ask() -> None:
+            with suppress(NotebookAgentError):
+                found = await kernel_secrets(partial(probe.call, kernel), typed)
+                self._scrubber.learn(text for _, text in found)
+                self._scrubber.withholds = not typed <= {name for name, _ in found}
+
+        if typed := typed_into(kernel.history.executions):
+            self._scrubber.withholds = True
+            self._asking = asyncio.create_task(ask())
+            self._asking.add_done_callback(lambda task: self._flush())
+
+    def _flush(self) -> None:
+        waiting, asked = self._waiting, self._asking is not None
+        self._waiting, self._asking = [], None
+        for time, event in waiting:
+            if asked and isinstance(event, events.Started):
+                event = _without_earlier_errors(event)
+            if self._written <= MAX_TRACE_BYTES or not isinstance(event, _BULKY):
+                self._write(time, event)
+
+    def _write(self, time: datetime, event: events.Event) -> None:
         try:
-            if isinstance(event, events.Started):
-                hide = _hider(settings, api_key, event.failure.folder)
-            body = _scrubbed(msgspec.to_builtins(event, enc_hook=repr), hide)
-            for private in (folder, path.parent):
+            record = Record(VERSION, self._id, time, self._scrubber.scrubbed(event))
+            for private in (self._path.parent.parent, self._path.parent):
                 private.mkdir(0o700, parents=True, exist_ok=True)
-            written += append_lines(path, Record(VERSION, fix_id, now(), body))
+            self._written += append_lines(self._path, record)
         except (OSError, RecursionError, TypeError) as error:
-            if not warned:
-                _log.warning("The trace %s is incomplete: %s", path, error)
-            warned = True
+            if not self._warned:
+                _log.warning("The trace %s is incomplete: %s", self._path, error)
+            self._warned = True
 
-    return listen
+
+def _without_earlier_errors(event: events.Started) -> events.Started:
+    """They may quote a password that has been typed over since."""
+    history = tuple(replace(run, error=None) for run in event.failure.history)
+    return replace(event, failure=replace(event.failure, history=history))
 
 
 def add_score(fix_id: str, score: Score, settings: Settings, api_key: str) -> None:
     """Note an evaluation's result in the trace of a fix, if it has one."""
-    detail = _scrubbed(score.detail, _hider(settings, api_key))
-    score = msgspec.structs.replace(score, detail=detail)
+    from .scrubbing import Scrubber
+
+    score = replace(score, detail=Scrubber(settings, api_key).scrubbed(score.detail))
     with suppress(OSError):
         for path in default_folder().glob(f"*/{fix_id}.jsonl"):
             append_lines(path, Record(VERSION, fix_id, now(), score=score))
@@ -94,26 +137,3 @@ def _expire(folder: Path, oldest_day: str) -> None:
 @cache
 def _expire_once(folder: Path, oldest_day: str) -> None:
     threading.Thread(target=_expire, args=(folder, oldest_day), name="expire-traces").start()
-
-
-def _hider(settings: Settings, api_key: str, folder: str = "") -> Callable[[str], str]:
-    from .. import redaction  # Compiling its patterns would slow the server's start.
-
-    secrets = [api_key, *redaction.secrets_among(settings.headers), *redaction.secrets_near(folder)]
-    # Each request to a model repeats the messages of the one before.
-    return lru_cache(256)(redaction.Redactor(secrets).hide)
-
-
-def _scrubbed(value: Any, hide: Callable[[str], str], key: str = "") -> Any:
-    if isinstance(value, dict):
-        return {name: _scrubbed(item, hide, name) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_scrubbed(item, hide, key) for item in value]
-    # A local server's key is often a word such as "none", which is also a verdict.
-    if not isinstance(value, str) or (key in _FIXED_WORDS and _WORD.fullmatch(value)):
-        return value
-    if key in _PICTURES or value.startswith("data:image/"):
-        return value if len(value) <= _MAX_TEXT and value.isascii() else ""
-    # Hide before cutting, since half a secret would not be recognised.
-    text = hide(value[: 2 * _MAX_TEXT].encode(errors="replace").decode())
-    return text if len(value) <= _MAX_TEXT else f"{text[:_MAX_TEXT]}\n[cut]"

@@ -35,15 +35,17 @@ async def test_secrets_that_only_the_kernel_or_the_caller_has_are_hidden(prepare
     import os
     words = open("words.txt").read().split()
     os.environ["DEPOT_PASSWORD"], api_key, config = words[0], words[1], {"pwd": words[2]}
+    getpass = lambda: words[4]
+    entered = getpass()
     """
-    files = {"words.txt": "marzipan nougat99 liquorice toffee-key harmless"}
+    files = {"words.txt": "marzipan nougat99 liquorice toffee-key fudge harmless"}
     script = [call("inspect", code="words"), GIVE_UP]
     run = await prepare([load, "int(words[0])"], *script, files=files)
     run.job.api_key = "toffee-key"
     await run.go()
     await run.notebook.kernel.execute("del os.environ['DEPOT_PASSWORD']")
     events = msgspec.json.encode(run.job.events).decode()
-    for secret in files["words.txt"].split()[:4]:
+    for secret in files["words.txt"].split()[:5]:
         assert secret not in run.endpoint.sent + events
     assert "harmless" in run.told(1)
 

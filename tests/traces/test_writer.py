@@ -6,10 +6,13 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+import pytest
 from msgspec.structs import replace
 
 from notebook_agent import events
+from notebook_agent.failure import Execution
 from notebook_agent.fix import Fix
+from notebook_agent.passwords import typed_into
 from notebook_agent.patch import Patch
 from notebook_agent.proposal import Candidate
 from notebook_agent.settings import Settings
@@ -38,6 +41,45 @@ async def test_a_real_fix_is_an_audit_log(play, folder, read):
     for title in ("Approved by analyst", "Undone by analyst", "Rated bad by analyst"):
         assert title in titles
     assert {line["version"] for line in lines(folder)} == {1}
+
+
+@pytest.mark.parametrize(
+    ("asking", "kept"),
+    [
+        ("entered = getpass()\nbox = [entered]", "base 10: '<secret-"),
+        ("box = [getpass()]", "Left out"),
+    ],
+)
+async def test_what_was_typed_into_getpass_is_not_stored(play, folder, read, asking, kept):
+    keyboard = "answers = open('keys.txt')\ngetpass = lambda: next(answers).strip()"
+    keys = {"keys.txt": "mistyped\nmarzipan\n"}
+    notebook, failure = await play(keyboard, asking, "int(box[0])", run=[1, 2, 3, 2, 3], files=keys)
+    fix = Fix(notebook.kernel, failure, Settings())
+    for source in ("float(box[0])", "print(box[0])"):
+        fix.check(Candidate(Patch().editing(failure.cell, source), "It is text."))
+        await fix.finished()
+    await fix.close()
+    assert "marzipan" in fix.proposal.results[-1].result.text
+    written, library = json.dumps(lines(folder)), read()
+    assert "marzipan" not in written and "mistyped" not in written
+    assert kept in library.summary(fix.id).error
+    assert list(map(type, fix.stream.events)) == [type(r.event) for r in library.records(fix.id)]
+
+
+@pytest.mark.parametrize(
+    ("source", "places"),
+    [
+        ("a: str = getpass.getpass('Key: ')\nif not (b := getpass()): pass", {"a", "b"}),
+        ("os.environ['DEPOT'] = os.getenv('DEPOT') or getpass()", {"DEPOT"}),
+        ("login = {'user': input(), 'word': getpass()}", {"word"}),
+        ("from getpass import getuser, getpass as hidden\na = hidden()", {"a"}),
+        ("url = f'db://me:{getpass()}@host'", {""}),
+        ("a <- getPass::getPass()", {""}),
+        ("import getpass\nme = getpass.getuser()\n# a = getpass()", set()),
+    ],
+)
+def test_where_a_typed_answer_went(source, places):
+    assert typed_into([Execution("a", source)]) == places
 
 
 def test_traces_are_private_and_redacted(folder):
