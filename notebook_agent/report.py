@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from msgspec import Struct
 
 from .proposal import Verdict
@@ -36,7 +34,3 @@ class Report(Struct, frozen=True, kw_only=True):
     """The cells that still fail."""
     output: str | None = None
     """Where the notebook was written."""
-
-
-def cells_named(numbers: Sequence[int]) -> str:
-    return f"{'cell' if len(numbers) == 1 else 'cells'} {', '.join(map(str, numbers))}"

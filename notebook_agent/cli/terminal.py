@@ -20,7 +20,8 @@ from ..escapes import plain
 from ..failure import Cell
 from ..fix import Fix
 from ..proposal import Proposal
-from ..report import FixReport, Report, cells_named
+from ..report import FixReport, Report
+from ..wording import cells_named
 
 _VERDICTS = {"verified": "green", "review": "yellow", "unverified": "yellow", "ask": "cyan"}
 _DIFF = {"+": "green", "-": "red", "@": "cyan"}

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import ast
 import hashlib
+import textwrap
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -11,6 +13,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from ..analysis.magics import mask
 from ..errors import BadInput
 from ..failure import Cell
 from ..patch import FileEdit, Patch
@@ -128,6 +131,7 @@ def _parse(text: str) -> Case:
     if "\n<<<<<<< " in text and "\n>>>>>>> " in text:
         raise BadInput("it holds a merge conflict. Resolve it first.")
     _check_cells(case)
+    _check_syntax(case.check)
     _check_files(case)
     return case
 
@@ -157,6 +161,14 @@ def _check_cells(case: Case) -> None:
         raise BadInput("it has no `check`. Add Python that passes only after a right fix.")
     if case.expect == "ask" and case.check:
         raise BadInput("a case that expects a question has no `check`. Remove it.")
+
+
+def _check_syntax(check: str) -> None:
+    """A check that cannot run would count every fix as wrong."""
+    try:
+        ast.parse(textwrap.dedent(mask(check)[0] or ""))
+    except (SyntaxError, ValueError, RecursionError) as error:
+        raise BadInput(f"its `check` is not Python: {error}. Mend it.") from None
 
 
 def _check_files(case: Case) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from ..escapes import plain
-from ..report import cells_named
+from ..wording import cells_named
 from .outcome import TITLES, Outcome, Result
 from .scoring import RATES, Difference, Section, Tally
 

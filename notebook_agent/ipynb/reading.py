@@ -90,9 +90,10 @@ def _parse(text: str) -> dict[str, Any]:
         raise BadInput(_why_not_json(text, error)) from None
     except RecursionError:
         raise _too_deep() from None
-    version = content.get("nbformat") if isinstance(content, dict) else None
-    if not isinstance(version, int):
+    if not isinstance(content, dict) or "nbformat" not in content:
         raise BadInput("It is JSON, but not a notebook: it names no format. Check the path.")
+    if type(version := content["nbformat"]) is not int:
+        raise BadInput(f"Its `nbformat` is {version!r:.40}. Make it a whole number, usually 4.")
     if version > 4:
         raise BadInput(f"It is in notebook format {version}. Save it in format 4.")
     level: list[Any] = [content]
@@ -120,7 +121,7 @@ def _why_not_json(text: str, error: ValueError) -> str:
     if start.startswith("version https://git-lfs"):
         return "It is a Git LFS pointer. Run `git lfs pull`."
     if not start.startswith(("{", "[")):
-        return "It is not a notebook: it does not hold JSON. Check the path."
+        return f"It is not a notebook: it starts with {start[:20]!r}, not JSON. Check the path."
     if isinstance(error, json.JSONDecodeError):
         rest = text[error.pos :].rstrip()
         is_open = "\n" not in rest and not rest.endswith("}")

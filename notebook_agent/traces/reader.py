@@ -128,6 +128,10 @@ def _why_foreign(first: bytes) -> str:
         return "it is a web page. Download the raw file instead."
     if first.startswith(b'{"version":1,"trace"'):
         return "it is cut short or damaged from its first line. Export it again."
-    if first.startswith((b"{", b"[")):
+    if first.startswith(b"[") or first == b"{":
+        return f"it is one JSON document, and not a record on each line. {advice}"
+    if first.startswith(b"{"):
         return f"it is JSON of another kind. {advice}"
+    if first.startswith(b'"trace",'):
+        return "it is the export for spreadsheets. Export it again as JSON Lines."
     return f"it is not JSON Lines. {advice}"

@@ -16,6 +16,7 @@ from ..failure import Cell
 from ..patch import Patch
 from ..proposal import Proposal
 from ..result import Result
+from ..wording import cells_named
 from .library import Library
 from .query import annotations_of
 from .reader import Line
@@ -205,7 +206,7 @@ def _proposed(proposal: Proposal, cells: Sequence[Cell]) -> Passage:
     _, title, tone = _VERDICTS[proposal.verdict]
     patch, question = proposal.patch, proposal.question
     numbers = {c.id: c.number for c in cells} | {e.cell_id: e.number for e in patch.edits}
-    runs = ", ".join(str(numbers[run.cell_id]) for run in patch.runs if run.cell_id in numbers)
+    runs = [numbers[run.cell_id] for run in patch.runs if run.cell_id in numbers]
     blocks = [
         Block("text", proposal.cause),
         _list("concerns", [c.message for c in (*proposal.objections, *proposal.concerns)]),
@@ -213,7 +214,7 @@ def _proposed(proposal: Proposal, cells: Sequence[Cell]) -> Passage:
         Block("text", question.text if question else ""),
         _list("list", [choice.label for choice in question.choices] if question else []),
         *_diffs(patch),
-        Block("text", runs and f"Cells to run: {runs}."),
+        Block("text", f"Applying it runs {cells_named(runs)}." if runs else ""),
         _list("list", [effect.detail for effect in proposal.effects], "Applying it will also"),
     ]
     for run in proposal.results[-5:]:

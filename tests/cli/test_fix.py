@@ -4,11 +4,13 @@ import pty
 import select
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import nbformat
 import pytest
 
 import notebook_agent
+from notebook_agent.cli import main
 from tests import endpoint
 from tests.notebooks import code, notebook
 
@@ -22,29 +24,33 @@ def save(path, *cells, **metadata):
     return path
 
 
-def fix(*arguments, cwd=None):
-    command = [*COMMAND, *map(str, arguments)]
-    done = subprocess.run(
-        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, cwd=cwd
-    )
-    assert "Traceback" not in done.stderr, done.stderr
-    return done
+@pytest.fixture
+def fix(capsys, tmp_path, monkeypatch):
+    """The command in this process, which spares its imports, and on a thread for its own loop."""
+    monkeypatch.chdir(tmp_path)
+
+    def fix(*arguments):
+        with ThreadPoolExecutor(1) as thread:
+            status = thread.submit(main, ["fix", *map(str, arguments)]).result()
+        return subprocess.CompletedProcess(arguments, status, *capsys.readouterr())
+
+    return fix
 
 
 def entries(done, *keys):
     return [tuple(entry[key] for key in keys) for entry in json.loads(done.stdout)["fixes"]]
 
 
-def test_with_no_approval_it_only_reports(tmp_path):
+def test_with_no_approval_it_only_reports(fix, tmp_path):
     path = save(tmp_path / "n.ipynb", *TYPO)
     before = path.read_bytes()
     done = fix(path, "--output", tmp_path / "out.ipynb")
     assert done.returncode == 1
-    assert "-print(totl)" in done.stdout and "+print(total)" in done.stdout
+    assert all(text in done.stdout for text in ("-print(totl)", "+print(total)", "Runs cell 2."))
     assert path.read_bytes() == (tmp_path / "out.ipynb").read_bytes() == before
 
 
-def test_it_goes_on_past_what_it_cannot_fix_and_leaves_expected_errors_alone(tmp_path):
+def test_it_goes_on_past_what_it_cannot_fix_and_leaves_expected_errors_alone(fix, tmp_path):
     expected = code("totl", id="e", metadata={"tags": ["raises-exception"]})
     title = {"cell_type": "markdown", "id": "t", "metadata": {}, "source": "# Title"}
     path = save(tmp_path / "n.ipynb", title, TYPO[0], "assert total == 1", expected, TYPO[1])
@@ -58,9 +64,8 @@ def test_it_goes_on_past_what_it_cannot_fix_and_leaves_expected_errors_alone(tmp
     assert (tmp_path / "out.ipynb").read_text() == path.read_text().replace("(totl)", "(total)")
 
 
-def test_files_as_people_save_them_give_the_same_fix(tmp_path):
-    clean = notebook(*TYPO)
-    text = json.dumps(clean, indent=1)
+def test_files_as_people_save_them_give_the_same_fix(fix, tmp_path):
+    text = json.dumps(notebook(*map(code, TYPO)), indent=1)
     picture = {"a.png": {"image/png": "AAAA"}}
     extras = [
         {"cell_type": "raw", "id": "r", "metadata": {}, "source": "totl"},
@@ -70,17 +75,17 @@ def test_files_as_people_save_them_give_the_same_fix(tmp_path):
     old = [{"cell_type": "code", "input": s, "language": "python", "outputs": []} for s in TYPO]
     version_3 = {"nbformat": 3, "nbformat_minor": 0, "metadata": {}, "worksheets": [{"cells": old}]}
     variants = {
-        "bom and crlf": "\ufeff" + text.replace("\n", "\r\n"),
-        "no ids": json.dumps(notebook(*map(code, TYPO))),
-        "same ids": json.dumps(notebook(*(code(source, id="a") for source in TYPO))),
-        "папка 1/売上": json.dumps(notebook(*TYPO, *extras)),
+        "bom, crlf and no ids": "\ufeff" + text.replace("\n", "\r\n"),
+        "папка 1/売上": json.dumps(
+            notebook(*(code(source, id="same") for source in TYPO), *extras)
+        ),
         "format 3": json.dumps(version_3),
     }
     for name, variant in variants.items():
         (tmp_path / "in" / name).parent.mkdir(exist_ok=True)
         (tmp_path / "in" / f"{name}.ipynb").write_bytes(variant.encode())
     (tmp_path / "in/cut.ipynb").write_text(text[:50])
-    done = fix("in", "--accept=verified", "--jobs=2", "--json", "--output=out", cwd=tmp_path)
+    done = fix("in", "--accept=verified", "--jobs=2", "--json", "--output=out")
     assert done.returncode == 2
     assert "cut.ipynb: It is cut short" in done.stderr
     assert entries(done, "cell", "verdict", "applied") == [(2, "verified", True)] * len(variants)
@@ -92,12 +97,12 @@ def test_files_as_people_save_them_give_the_same_fix(tmp_path):
         assert (tmp_path / "out" / f"{name}.ipynb").read_bytes() == expected
 
 
-def test_the_patch_applies_with_git_and_replaces_a_saved_error(tmp_path):
+def test_the_patch_applies_with_git_and_replaces_a_saved_error(fix, tmp_path):
     error = {"output_type": "error", "ename": "NameError", "evalue": "", "traceback": []}
     failed = code(TYPO[1], id="b", outputs=[error], execution_count=7)
     path = save(tmp_path / "my dir/é.ipynb", code(TYPO[0], id="a", execution_count=6), failed)
     before = path.read_bytes()
-    done = fix(".", "--accept", "verified", "--patch", cwd=tmp_path)
+    done = fix(".", "--accept", "verified", "--patch")
     assert (done.returncode, path.read_bytes()) == (0, before)
     subprocess.run(["git", "apply"], input=done.stdout, text=True, cwd=tmp_path, check=True)
     fixed = nbformat.read(path, 4)
@@ -107,7 +112,7 @@ def test_the_patch_applies_with_git_and_replaces_a_saved_error(tmp_path):
 
 
 @pytest.mark.parametrize("allowed", [False, True])
-def test_an_effect_that_the_patch_adds_needs_its_own_flag(tmp_path, allowed):
+def test_an_effect_that_the_patch_adds_needs_its_own_flag(fix, tmp_path, allowed):
     path = save(tmp_path / "n.ipynb", *TYPO)
     patch = {2: "print(total)\nwith open('log.txt', 'w') as f:\n    f.write(str(total))"}
     with endpoint.Endpoint(endpoint.single("A typo.", patch)) as model:
@@ -118,18 +123,28 @@ def test_an_effect_that_the_patch_adds_needs_its_own_flag(tmp_path, allowed):
     assert done.returncode == (0 if allowed else 1)
 
 
-def test_a_kernel_that_is_not_installed_lists_those_that_are(tmp_path):
+def test_a_kernel_that_is_not_installed_lists_those_that_are(fix, tmp_path):
     done = fix(save(tmp_path / "n.ipynb", "1", kernelspec={"name": "conda-env-old"}))
     assert done.returncode == 2
     assert all(word in done.stderr for word in ("n.ipynb", "conda-env-old", "--kernel", "python3"))
 
 
-def test_a_kernel_that_dies_loses_no_earlier_fix(tmp_path):
-    path = save(tmp_path / "n.ipynb", *TYPO, "import os; os._exit(1)")
-    done = fix(path, "--accept=verified", "--json", "--in-place")
+@pytest.mark.parametrize("argv", [["absent-python"], ["false"]])
+def test_a_kernel_that_does_not_start_is_not_blamed_on_a_cell(fix, tmp_path, monkeypatch, argv):
+    (tmp_path / "kernels/broken").mkdir(parents=True)
+    (tmp_path / "kernels/broken/kernel.json").write_text(json.dumps({"argv": argv}))
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
+    done = fix(save(tmp_path / "n.ipynb", "1"), "--kernel=broken")
+    assert done.returncode == 2 and "n.ipynb: The kernel 'broken' does not start" in done.stderr
+
+
+def test_a_fix_that_kills_the_kernel_is_not_saved_and_earlier_ones_are(fix, tmp_path):
+    fatal = "import os; live = os.getpid()"
+    path = save(tmp_path / "n.ipynb", *TYPO, fatal, "os.getpid() == liv and os._exit(1)")
+    done = fix(path, "--accept=review", "--allow-effects", "--json", "--in-place")
     assert done.returncode == 1
     assert entries(done, "error", "applied") == [("NameError", True), ("KernelDied", False)]
-    assert "print(total)" in path.read_text()
+    assert "print(total)" in path.read_text() and "== liv and" in path.read_text()
 
 
 def test_a_terminal_is_asked_and_gets_colours_but_no_escapes_from_the_notebook(tmp_path):
@@ -150,7 +165,7 @@ def test_a_terminal_is_asked_and_gets_colours_but_no_escapes_from_the_notebook(t
     assert "total)" in path.read_text() and "totl + 1" in path.read_text()
 
 
-def test_a_hint_only_notebook_points_to_the_line_and_gives_no_fix(tmp_path):
+def test_a_hint_only_notebook_points_to_the_line_and_gives_no_fix(fix, tmp_path):
     path = save(tmp_path / "n.ipynb", TYPO[0], "1\ntotl", notebook_agent={"assistance": "hint"})
     done = fix(path, "--accept=review", "--json")
     assert "line 2 of cell 2" in entries(done, "note")[0][0]

@@ -80,6 +80,8 @@ WHOLE = json.dumps(notebook(code("x = 1")), indent=1)
         (b"PK\x03\x04", "archive"),
         (b'{"a": "\xe9"}', "not UTF-8"),
         (b'{"nbformat": 5}', "format 5"),
+        (b'{"nbformat": "4"}', "`nbformat` is '4'"),
+        (b"```json\n" + WHOLE.encode(), "starts with '```json"),
         (b'{"nbformat": 4}', "no list of cells"),
         (b'{"nbformat": 4, "cells": [{"source": 1}]}', "Cell 1 has no text"),
         (b'{"nbformat": 3, "worksheets": 1}', "damaged"),

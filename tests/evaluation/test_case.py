@@ -57,6 +57,7 @@ def test_a_file_cannot_leave_the_folder(write_case, name):
     [
         (("[files]", "run = [0, 2]\n[files]"), "index 0, which is not a code cell"),
         (("check =", "source ="), "no `check`"),
+        (("doubled == 14", "doubled\xa0== 14"), "`check` is not Python: .*U.00A0"),
         (('expect = "fix"', 'expect = "ask"'), "expects a question"),
         (('markdown = "# Totals"', 'fixed = "x"'), "needs `code`"),
         (("[files]", '[fixed_files]\n"m.py" = ""\n[files]'), "not in `files`"),

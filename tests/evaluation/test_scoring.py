@@ -61,7 +61,7 @@ def test_a_changed_case_is_not_paired_with_its_old_self():
         compare([outcome(1, "right")], [outcome(1, "right", digest="other")])
 
 
-@pytest.mark.parametrize(("runs", "said"), [((3,), "Runs cell 3\n"), ((1, 3), "Runs cells 1, 3\n")])
+@pytest.mark.parametrize(("runs", "said"), [((3,), "cell 3\n"), ((1, 3), "cells 1 and 3\n")])
 def test_the_runs_are_named(runs, said):
     assert story(outcome(1, "right", runs=runs)).plain.endswith(said)
 

@@ -2,10 +2,12 @@ import csv
 import io
 import json
 import tomllib
+from datetime import timedelta
 
 import pytest
 from msgspec.structs import replace
 
+from eval.sample_traces import LAST_DAY, write_samples
 from notebook_agent import events
 from notebook_agent.cli import main
 from notebook_agent.evaluation.case import load_cases
@@ -70,7 +72,9 @@ def test_an_export_reads_the_same_however_it_was_saved(store, export, offer, tmp
         (b"", "empty"),
         (b'{"version":1,"trace":"t","ti', "cut short"),
         (b"<!DOCTYPE html>\n<html>", "web page"),
-        (b'{\n "cells": []\n}', "JSON of another kind"),
+        (b'{\n "cells": []\n}', "one JSON document"),
+        (b'{"messages": []}', "JSON of another kind"),
+        (b'\xef\xbb\xbf"trace","time"', "for spreadsheets"),
         (b"<<<<<<< HEAD\n", "merge conflict"),
         (b'{"version":2,"trace":7}', "Upgrade"),
         (b"\x1f\x8b\x08\xff", "not JSON Lines"),
@@ -81,6 +85,13 @@ def test_a_bad_file_gives_status_2_with_its_name(tmp_path, capsys, command, cont
     assert main([*command, str(tmp_path)]) == 2
     message = capsys.readouterr().err
     assert "bad.jsonl" in message and reason in message
+
+
+def test_an_export_can_be_limited_to_some_days(folder, export):
+    write_samples(folder, 45)
+    day = (LAST_DAY - timedelta(3)).astimezone().date()
+    lines = export(f"--since={day}", f"--until={day + timedelta(1)}").splitlines()
+    assert list(dict.fromkeys(json.loads(line)["trace"] for line in lines)) == ["t3", "t2"]
 
 
 def test_a_spreadsheet_runs_nothing_from_an_export(store, read, export, failure):
