@@ -69,6 +69,7 @@ export function AnnotationForm(props: FormProps) {
         placeholder="Pick one, or name a new one"
         value={annotation.category}
         onChange={event => onChange({ category: event.target.value })}
+        onKeyUp={event => event.key === 'Enter' && event.currentTarget.blur()}
       />
       <datalist id="categories">
         {categories

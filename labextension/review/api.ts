@@ -52,6 +52,7 @@ export interface Passage {
 
 export interface Story extends Omit<Row, 'error'> {
   facts: Params;
+  gist: Block[];
   passages: Passage[];
 }
 

@@ -61,6 +61,7 @@ export function App() {
   const blame = (step: number) => {
     if (step <= steps.length) {
       change(mine?.step === step ? { step: null } : { step, passed: false });
+      document.getElementById(`step-${step}`)?.parentElement?.scrollIntoView({ block: 'nearest' });
     }
   };
 

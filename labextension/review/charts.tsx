@@ -5,8 +5,9 @@ import { SVGRenderer } from 'echarts/renderers';
 import React, { useEffect, useMemo, useRef, useState } from 'react';
 
 import { Charts, Group, Mark, Params } from './api';
-import { useFetched } from './hooks';
+import { useDark, useFetched } from './hooks';
 import { flow, FORMATS, matrix, Measure, measured, ranked } from './plots';
+import { stepWord } from './steps';
 
 echarts.use([BarChart, HeatmapChart, SankeyChart, SVGRenderer]);
 echarts.use([GridComponent, TooltipComponent, VisualMapComponent]);
@@ -33,7 +34,8 @@ type Pick = (filter: Params) => void;
 export function ChartsView(props: { path: string | null; revision: string; onPick: Pick }) {
   const { data, current, problem } = useFetched<Charts>(props.path, props.revision);
   const [grouping, setGrouping] = useState('date');
-  const figures = useMemo(() => data && figuresOf(data, grouping), [data, grouping]);
+  const dark = useDark(); // Figures copy their colours from the page.
+  const figures = useMemo(() => data && figuresOf(data, grouping), [data, grouping, dark]);
   if (!data?.total || !figures) {
     return (
       <p className="empty">{problem || (data ? 'There is nothing to chart.' : 'Counting…')}</p>
@@ -116,7 +118,7 @@ function figuresOf(charts: Charts, grouping: string): Figure[] {
       about: 'The step that a reviewer marked, or else the first to fail',
       option: matrix(charts.transitions),
       height: 110 + 36 * new Set(charts.transitions.map(mark => mark.names[0])).size,
-      rows: counted(charts.transitions),
+      rows: counted(charts.transitions.map(mark => ({ ...mark, names: mark.names.map(stepWord) }))),
       empty: 'No fix here went wrong.',
     },
     {

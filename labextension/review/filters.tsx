@@ -1,6 +1,7 @@
 import React from 'react';
 
 import { Params } from './api';
+import { stepWord } from './steps';
 
 const MENUS = {
   error_class: 'Error class',
@@ -79,7 +80,7 @@ export function Filters({ filter, facets, onChange }: Props) {
             title="Remove this filter"
             onClick={() => onChange({ ...filter, [name]: '' })}
           >
-            {title}: {filter[name]} ✕
+            {title}: {stepWord(filter[name])} ✕
           </button>
         ))}
       <button disabled={!Object.keys(filter).length} onClick={() => onChange({})}>

@@ -11,6 +11,7 @@ const EXPORTS = [
 const KEYS = [
   ['J / K', 'Next or previous trace'],
   ['N', 'Next trace that you have not labelled'],
+  ['↓ / ↑', 'Scroll the trace'],
   ['P / F', 'Pass or fail. Press it again to clear it'],
   ['1 to 9', 'Mark the first step that went wrong'],
   ['S', 'Choose that step from a list'],

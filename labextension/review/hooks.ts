@@ -1,8 +1,9 @@
-import { useEffect, useLayoutEffect, useRef, useState } from 'react';
+import { useEffect, useLayoutEffect, useRef, useState, useSyncExternalStore } from 'react';
 
 import { get, Params, State, withQuery } from './api';
 
 const POLL_MS = 2000;
+const DARK = matchMedia('(prefers-color-scheme: dark)');
 
 export function fromAddress(): Params {
   const params = Object.fromEntries(new URLSearchParams(location.search));
@@ -80,6 +81,15 @@ export function useServerState(): [State | undefined, (state: State) => void, st
     return () => clearTimeout(timer);
   }, []);
   return [state, setState, problem];
+}
+
+export function useDark(): boolean {
+  return useSyncExternalStore(watchTheme, () => DARK.matches);
+}
+
+function watchTheme(changed: () => void): () => void {
+  DARK.addEventListener('change', changed);
+  return () => DARK.removeEventListener('change', changed);
 }
 
 /** Single keys act anywhere but in a field. Escape leaves the field. */

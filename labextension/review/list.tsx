@@ -60,7 +60,7 @@ export function TraceList({ listing, open, reviewer, saver, onOpen, onOffset }: 
                 onClick={() => onOpen(row.id)}
               >
                 <span className="where">
-                  <strong>{row.notebook || 'Untitled'}</strong>
+                  <strong title={row.notebook}>{fileName(row.notebook) || 'Untitled'}</strong>
                   <When time={row.time} />
                 </span>
                 <span className="error">{row.error}</span>
@@ -89,4 +89,8 @@ export function TraceList({ listing, open, reviewer, saver, onOpen, onOffset }: 
       )}
     </section>
   );
+}
+
+function fileName(path: string): string {
+  return path.replace(/.*[\\/]/, '');
 }

@@ -4,6 +4,7 @@ import type { EChartsCoreOption } from 'echarts/core';
 
 import { Group, Mark, Params } from './api';
 import { toneOf } from './badges';
+import { inOrder, stepWord } from './steps';
 
 export type Measure = 'fix_rate' | 'acceptance' | 'seconds' | 'dollars';
 
@@ -99,10 +100,10 @@ export function ranked(marks: Mark[], width: number): EChartsCoreOption {
 }
 
 export function matrix(marks: Mark[]): EChartsCoreOption {
-  const [rows, columns] = [0, 1].map(side => [...new Set(marks.map(mark => mark.names[side]))]);
+  const [rows, columns] = [0, 1].map(side => inOrder(marks.map(mark => mark.names[side])));
   const most = Math.max(...marks.map(mark => mark.count));
-  const titled = (name: string, data: string[]) => ({
-    data,
+  const titled = (name: string, steps: string[]) => ({
+    data: steps.map(stepWord),
     name,
     nameLocation: 'middle',
     nameGap: 30,
@@ -120,7 +121,7 @@ export function matrix(marks: Mark[]): EChartsCoreOption {
         value: [columns.indexOf(failed), rows.indexOf(good), count],
         filter,
         label: { show: true, color: count > most / 2 ? '#fff' : '#14213a' },
-        tip: `${good}, then ${failed} failed\n${traces(count)}`,
+        tip: `Last good: ${stepWord(good)}\nFailed: ${stepWord(failed)}\n${traces(count)}`,
       })),
     },
   };
@@ -144,7 +145,7 @@ export function flow(marks: Mark[]): EChartsCoreOption {
       type: 'sankey',
       data: [...nodes.values()],
       links,
-      ...{ left: 4, right: 130, top: 8, bottom: 8, nodeWidth: 12, nodeGap: 12, draggable: false },
+      ...{ left: 4, right: 130, top: 8, bottom: 14, nodeWidth: 12, nodeGap: 12, draggable: false },
       label: {
         color: colour('text'),
         textBorderWidth: 0,

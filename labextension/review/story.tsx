@@ -1,4 +1,4 @@
-import React from 'react';
+import React, { useEffect, useRef } from 'react';
 
 import { Block, Story } from './api';
 import { Badges, When } from './badges';
@@ -12,11 +12,17 @@ interface Props {
 }
 
 export function StoryView({ story, problem, blamed, onBlame, onSave }: Props) {
+  const article = useRef<HTMLElement>(null);
+  useEffect(() => {
+    if (document.activeElement === document.body) {
+      article.current?.focus({ preventScroll: true }); // So that the arrow keys scroll it.
+    }
+  }, [story?.id]);
   if (!story) {
     return <article>{problem && <p className="empty">{problem}</p>}</article>;
   }
   return (
-    <article key={story.id} tabIndex={0} aria-labelledby="story">
+    <article key={story.id} ref={article} tabIndex={0} aria-labelledby="story">
       <div className="heading">
         <h2 id="story">{story.notebook || 'Untitled'}</h2>
         <Badges {...story} />
@@ -32,10 +38,20 @@ export function StoryView({ story, problem, blamed, onBlame, onSave }: Props) {
           </span>
         ))}
       </p>
+      {story.gist.length > 0 && (
+        <section className="gist" aria-labelledby="gist">
+          <h3 id="gist">What it concluded</h3>
+          {story.gist.map((block, place) => (
+            <Content key={place} block={block} />
+          ))}
+        </section>
+      )}
       <ol className="story">
         {story.passages.map(({ title, tone, blocks, step }, index) => (
           <li key={index} className={`${tone} ${step && step === blamed ? 'blamed' : ''}`}>
-            <span className={step ? 'step' : 'dot'}>{step}</span>
+            <span id={step ? `step-${step}` : undefined} className={step ? 'step' : 'dot'}>
+              {step}
+            </span>
             <div className="title">
               {tone === 'aside' ? <p>{withCode(title)}</p> : <h3>{title}</h3>}
               {step && (
@@ -81,7 +97,7 @@ function Content({ block: { kind, text, title } }: { block: Block }) {
     case 'text':
       return <p>{withCode(text)}</p>;
     case 'image':
-      return <img src={text} alt={title} />;
+      return <img src={text} alt={title || 'A picture that the cell drew'} />;
     case 'list':
     case 'concerns':
       return (

@@ -73,7 +73,7 @@ def section_text(subject: str, section: Section) -> str:
     share = f" ({total.successes / total.tries:.0%})" if total.tries else ""
     text = f"{total.successes} of {total.tries}{share} {_SUCCESS[subject]}."
     if subject == "product":
-        text += f" {total.right_and_verified} of the right fixes were verified."
+        text += f" Right and verified: {total.right_and_verified}."
     return f"{markdown_table(['kind', 'tries', *heads], rows)}\n\n{text}"
 
 

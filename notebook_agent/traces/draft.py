@@ -17,7 +17,7 @@ from .query import annotations_of
 from .reader import Line
 
 _FILE = re.compile(r"""["']([\w./ -]+\.(?:csv|tsv|jsonl?|txt|xlsx?|parquet|db|sqlite))["']""")
-_CHECK = 'raise NotImplementedError("Assert here what a right fix leaves in the kernel.")\n'
+_CHECK = "raise NotImplementedError('Assert here what a right fix leaves in the kernel.')\n"
 
 
 def draft_case(library: Library, trace: str) -> str:
@@ -46,7 +46,9 @@ def draft_case(library: Library, trace: str) -> str:
         to_do.append("Some cells were edited after they ran, so `run` may not fail in this way.")
     if not asks:
         head["check"] = _CHECK
-        to_do.append("Write `check`, and make sure that the `fixed` sources are right.")
+        has_fix = reference == "fixed" and proposals and proposals[-1].applicable
+        sources = "make sure that `fixed` is right" if has_fix else "add the right code as `fixed`"
+        to_do.append(f"Write `check`, and {sources}.")
     to_do.append("Prove it with `notebook-agent eval FILE --validate`.")
     parts = ["# A draft case.\n", *(f"# - {item}\n" for item in to_do), _toml(head)]
     parts.append(f"run = {order}\n")

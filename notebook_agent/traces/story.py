@@ -26,12 +26,14 @@ from .summary import step_name
 Tone = Literal["plain", "good", "doubt", "bad", "aside"]
 
 _SHOWN = 20_000
+_FEW_STEPS = 3
 _TOOLS = {
     "edit_cell": "Edited cell {cell}",
     "create_cell": "Added a cell after cell {after}",
     "execute_cell": "Ran cell {cell}",
     "inspect": "Looked at the data",
     "finish": "Handed in its answer",
+    "propose": "Handed in its answer",
 }
 _VERDICTS: dict[str, tuple[str, str, Tone]] = {
     "verified": ("it ran, and raised no concern", "Offered a verified fix", "good"),
@@ -39,6 +41,12 @@ _VERDICTS: dict[str, tuple[str, str, Tone]] = {
     "unverified": ("it could not be run", "Offered a fix that it could not try", "doubt"),
     "ask": ("only the user can settle it", "Asked the user", "doubt"),
     "none": ("it was refused", "Found no fix", "bad"),
+}
+_ORIGINS = {
+    "lab": "JupyterLab",
+    "cli": "the command line",
+    "eval": "an evaluation",
+    "api": "Python",
 }
 _PROPOSERS = {"repairs": "a built-in repair", "user": "the user's version"}
 
@@ -65,6 +73,8 @@ class Story(Struct, frozen=True):
     verdict: str
     outcome: str
     facts: dict[str, str]
+    gist: tuple[Block, ...]
+    """The last proposal's cause and concerns, where it comes after many steps."""
     passages: list[Passage]
     annotations: list[Annotation]
 
@@ -76,7 +86,7 @@ def tell(library: Library, trace: str) -> Story:
     facts = {
         "Error class": summary.error_class,
         "User": summary.user,
-        "From": summary.origin,
+        "From": _ORIGINS.get(summary.origin, ""),
         "Mode": summary.mode,
         "Model": summary.model if sent else "",
         "Prompt": sent[-1].prompt_version if sent else "",
@@ -86,7 +96,13 @@ def tell(library: Library, trace: str) -> Story:
     }
     known = {name: value for name, value in facts.items() if value}
     heading = (summary.id, summary.time, summary.notebook, summary.verdict, summary.outcome)
-    return Story(*heading, known, _passages(records), annotations_of(library, trace))
+    gist = _gist(records) if len(summary.steps) > _FEW_STEPS else ()
+    return Story(*heading, known, gist, _passages(records), annotations_of(library, trace))
+
+
+def _gist(records: Sequence[Line]) -> tuple[Block, ...]:
+    proposals = [r.event.proposal for r in records if isinstance(r.event, events.Proposed)]
+    return _blocks(*_reasoning(proposals[-1])) if proposals else ()
 
 
 def _passages(records: Sequence[Line]) -> list[Passage]:
@@ -99,10 +115,7 @@ def _passages(records: Sequence[Line]) -> list[Passage]:
         if isinstance(event := record.event, events.Started):
             cells = event.failure.cells
         if isinstance(event, events.Returned) and call is not None:
-            result = _blocks(Block("output", event.text, "Result"))
-            tone: Tone = "plain" if event.ok else "bad"
-            blocks = passages[call].blocks + result
-            passages[call], call = replace(passages[call], tone=tone, blocks=blocks), None
+            passages[call], call = _answered(passages[call], event), None
         elif event and (passage := _passage(event, cells)):
             call = len(passages) if isinstance(event, events.Called) else call
             passages.append(replace(passage, step=next(steps)) if step_name(event) else passage)
@@ -145,7 +158,9 @@ def _aside(event: events.Event) -> Passage | None:
         case events.Shadowed(shadow=shadow):
             how = f"{shadow.kind}, {shadow.protection}{', network open' * shadow.network}"
             return _told(
-                f"Made a copy of the kernel ({how})", "aside", _list("list", shadow.caveats)
+                f"Made a private copy to try fixes in ({how})",
+                "aside",
+                _list("list", shadow.caveats),
             )
         case events.Asked():
             return _told(f"Asked for permission: {event.text}", "aside", Block("code", event.code))
@@ -202,16 +217,20 @@ def _called(event: events.Called) -> Passage:
     return _told(title, "plain", Block("text", event.reflection), detail)
 
 
+def _answered(call: Passage, event: events.Returned) -> Passage:
+    result = Block("output", event.text, "Result")
+    if event.tool in ("finish", "propose"):  # The trial that follows says it in plainer words.
+        result = replace(result, title="What the model was told", folded=True)
+    return replace(call, tone="plain" if event.ok else "bad", blocks=call.blocks + _blocks(result))
+
+
 def _proposed(proposal: Proposal, cells: Sequence[Cell]) -> Passage:
     _, title, tone = _VERDICTS[proposal.verdict]
     patch, question = proposal.patch, proposal.question
     numbers = {c.id: c.number for c in cells} | {e.cell_id: e.number for e in patch.edits}
     runs = [numbers[run.cell_id] for run in patch.runs if run.cell_id in numbers]
     blocks = [
-        Block("text", proposal.cause),
-        _list("concerns", [c.message for c in (*proposal.objections, *proposal.concerns)]),
-        Block("text", proposal.why),
-        Block("text", question.text if question else ""),
+        *_reasoning(proposal),
         _list("list", [choice.label for choice in question.choices] if question else []),
         *_diffs(patch),
         Block("text", f"Applying it runs {cells_named(runs)}." if runs else ""),
@@ -221,6 +240,13 @@ def _proposed(proposal: Proposal, cells: Sequence[Cell]) -> Passage:
         blocks += _outputs(run.result, f"Output of cell {numbers.get(run.cell_id or '', '?')}")
     checked = _list("list", proposal.evidence, "What was checked")
     return _told(title, tone, *blocks, replace(checked, folded=True))
+
+
+def _reasoning(proposal: Proposal) -> Iterator[Block]:
+    yield Block("text", proposal.cause)
+    yield _list("concerns", [c.message for c in (*proposal.objections, *proposal.concerns)])
+    yield Block("text", proposal.why)
+    yield Block("text", proposal.question.text if proposal.question else "")
 
 
 def _diffs(patch: Patch) -> Iterator[Block]:
@@ -240,6 +266,7 @@ def _outputs(result: Result, title: str) -> Iterator[Block]:
             yield Block("image", f"data:{kind};base64,{data[kind]}", title)
         else:
             yield Block("output", str(output.get("text") or data.get("text/plain", "")), title)
+        title = ""
 
 
 def _request(request: dict[str, Any]) -> str:

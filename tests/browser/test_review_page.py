@@ -78,6 +78,7 @@ async def downloaded(page, button):
 async def test_labelling_needs_only_the_keyboard_and_resumes(review, served):
     await keys(review, "p", "j")
     await opened(review, "t1")
+    await expect(review.locator("article")).to_be_focused()
     await keys(review, "1", "w", "'just a pf note", "Escape", "c", "'wrong column")
     await keys(review, "Control+Enter")
     await opened(review, "t2")
@@ -119,7 +120,7 @@ async def test_two_reviewers_see_each_others_labels_arrive(review, browser, serv
 
 async def test_categories_merge(review):
     for category, following in (("joins", "t1"), ("bad join", "t2")):
-        await keys(review, "f", "c", f"'{category}", "Escape", "j")
+        await keys(review, "f", "c", f"'{category}", "Enter", "j")
         await opened(review, following)
     await review.get_by_role("button", name="Rename or merge bad join").click()
     await review.get_by_label("New name").fill("joins")
@@ -198,17 +199,22 @@ async def test_markup_in_a_trace_stays_text(review, served):
         path.unlink()
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-async def test_both_views_pass_an_accessibility_check(review, scheme):
-    await review.emulate_media(color_scheme=scheme)
+async def test_both_views_pass_an_accessibility_check_and_follow_the_theme(review):
+    async def check(selector):
+        for scheme in ("light", "dark"):
+            await review.emulate_media(color_scheme=scheme)
+            assert await violations(review, selector) == []
+
     await keys(review, "1")
     await saved(review)
     await review.get_by_label("Verdict").select_option("review")
     await expect(review.locator(".concerns").first).to_be_visible()
-    assert await violations(review, "body") == []
+    await check("body")
     await review.get_by_role("button", name="Charts").click()
-    await expect(review.locator(".plot svg").first).to_be_visible()
-    assert await violations(review, ".charts") == []
+    await expect(review.locator(".plot path[fill='#5b8ce4']").first).to_be_visible()
+    await review.emulate_media(color_scheme="light")
+    await expect(review.locator(".plot path[fill='#4a7bd4']").first).to_be_visible()
+    await check(".charts")
 
 
 async def test_nothing_is_served_without_a_login_and_no_kernel_with_one(page, served):

@@ -8,9 +8,10 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from types import SimpleNamespace
 
+import psutil
 import pytest
 from playwright.async_api import expect
 
@@ -36,6 +37,7 @@ ADMINISTRATOR = """
 c.NotebookAgent.allow_remote_models = False
 c.NotebookAgent.least_protection = "landlock"
 c.NotebookAgent.max_dollars = 0.05
+c.NotebookAgent.daily_tokens = 100_000
 """
 # As JupyterLab itself calls a server, with this user's cookies, token and XSRF token.
 FETCH = """async ([url, method, body]) => {
@@ -66,8 +68,13 @@ async def hub(tmp_path):
             await asyncio.sleep(0.2)
         yield f"http://127.0.0.1:{ports[0]}"
     finally:
+        # The proxy and the servers have sessions of their own, and can outlive the Hub.
+        started = psutil.Process(process.pid).children(recursive=True)
         process.terminate()
         await asyncio.to_thread(process.wait)
+        for child in started:
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
 
 
 async def log_in(browser, hub, name, home):
@@ -111,7 +118,8 @@ async def test_two_users_fix_their_own_cells_and_reach_nothing_of_each_others(hu
         assert "second_totl" in own and "first_totl" not in own
         view = json.loads((await call(second, "second", "api/settings"))[1])
         assert not view["has_key"] and {"least_protection", "max_dollars"} <= set(view["locked"])
-        for change in ({"max_dollars": 9}, {"model": "m", "base_url": "https://models.example"}):
+        remote = {"model": "m", "base_url": "https://models.example"}
+        for change in ({"max_dollars": 9}, {"daily_tokens": None}, remote):
             status, _ = await call(second, "second", "api/settings", "PATCH", {"settings": change})
             assert status == 400
 

@@ -129,5 +129,7 @@ async def test_a_draft_case_is_valid_once_its_check_is_written(store, read, fail
 
 def test_a_rejected_patch_is_the_drafts_wrong_one(store, read, offer):
     store("t", offer, events.Rejected("u"))
-    cell = tomllib.loads(draft_case(read(), "t"))["cells"][1]
+    text = draft_case(read(), "t")
+    assert "add the right code as `fixed`" in text
+    cell = tomllib.loads(text)["cells"][1]
     assert cell == {"code": "shown = totl\n", "wrong": "shown = total\n"}

@@ -58,6 +58,18 @@ def test_tool_errors_of_one_kind_count_together(store, read):
     assert (mark.names, mark.count) == (("inspect: KeyError: …",), 2)
 
 
+def test_a_long_story_leads_with_its_conclusion(store, read, offer):
+    answer = (events.Called("propose", "", {"summary": "Done."}), events.Returned("propose", "ok"))
+    store("short", *answer, offer)
+    store("long", *answer * 3, offer)
+    short, long = (tell(read(), trace) for trace in ("short", "long"))
+    assert (short.gist, [block.text for block in long.gist]) == ((), ["A typo."])
+    assert [(b.text, b.folded) for b in short.passages[1].blocks] == [
+        ("Done.", False),
+        ("ok", True),
+    ]
+
+
 def test_a_reviewers_step_overrides_the_log_in_the_matrix(store, read):
     steps = (events.Called("inspect", "", {}), events.Called("edit_cell", "", {}))
     store("t", *steps, events.Returned("edit_cell", "No.", False), events.Failed("Out of steps."))
