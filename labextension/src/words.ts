@@ -88,7 +88,9 @@ export function spending(cost: Cost): string[] {
     return [];
   }
   const count = `${cost.estimated ? '≈' : ''}${tokens.toLocaleString()}`;
-  const used = trans.__('%1 tokens (%2 cached)', count, cost.cached_tokens.toLocaleString());
+  const used = cost.cached_tokens
+    ? trans.__('%1 tokens (%2 cached)', count, cost.cached_tokens.toLocaleString())
+    : trans.__('%1 tokens', count);
   if (cost.dollars === null) {
     return [used];
   }

@@ -54,13 +54,15 @@ async def new_page(browser, **options):
     return await context.new_page()
 
 
-async def violations(page, selector):
-    """What axe finds serious or critical inside `selector`."""
+async def violations(page, selector, rules=None):
+    """What axe finds serious or critical inside `selector`, by all its rules or only these."""
     if not await page.evaluate("'axe' in window"):
         await page.evaluate(AXE.read_text())
-    found = await page.evaluate(
-        "async s => (await axe.run(s, {resultTypes: ['violations']})).violations", selector
-    )
+    options = {"resultTypes": ["violations"], "preload": False}
+    if rules:
+        options["runOnly"] = rules
+    script = "async given => (await axe.run(...given)).violations"
+    found = await page.evaluate(script, [selector, options])
     return [
         (rule["id"], node["html"][:200], node["failureSummary"])
         for rule in found

@@ -9,7 +9,14 @@ WIDE, NARROW = {"width": 1100, "height": 900}, {"width": 440, "height": 1600}
 PICTURES = os.environ.get("BROWSER_TEST_PICTURES")
 LOOKS = {"light-wide": (False, WIDE), "dark-narrow": (True, NARROW)}
 if PICTURES:
-    LOOKS |= {"light-narrow": (False, NARROW), "dark-wide": (True, WIDE)}
+    TALL = WIDE | {"height": 1600}  # A picture holds only what is in the window.
+    LOOKS |= {
+        "light-wide": (False, TALL),
+        "light-narrow": (False, NARROW),
+        "dark-wide": (True, TALL),
+    }
+# The markup is the same in each look, so after the first only these can find more.
+VISUAL = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]
 
 # JupyterLab's own command for this takes a second, so the theme's style sheet is switched directly.
 DRESS = """async dark => {
@@ -41,8 +48,9 @@ async def look(page, name, selector=".na-host"):
             await dress(dark, size)
             if PICTURES:
                 path = Path(PICTURES, title, f"{name}.png")
-                await page.locator(selector).first.screenshot(path=path)
-            assert await violations(page, selector) == [], (name, title)
+                await page.locator(selector).last.screenshot(path=path)
+            rules = None if title == "light-wide" else VISUAL
+            assert await violations(page, selector, rules) == [], (name, title)
             assert await page.locator(selector).evaluate_all(FITS), (name, title)
     finally:
         await dress(False, WIDE)

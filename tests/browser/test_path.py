@@ -99,20 +99,20 @@ async def test_with_no_model_the_card_leads_to_the_settings_and_the_model_is_use
 
 
 async def test_a_question_leads_to_the_settings_unless_its_choices_carry_patches(lab, look):
-    notebook = await lab.failing("rate_a = 1\nrate_b = 2", "print(1 / 0)")
+    notebook = await lab.failing("scores = 1\nscored = 2", "print(1 / 0)")
     await notebook.fix(until="Question")
     await expect(notebook.button("Set a model")).to_be_visible()
     await look("question-no-model")
 
     await notebook.click("Close")
-    await notebook.type(2, "print(rate_c)")
+    await notebook.type(2, "print(score)")
     await notebook.run(2)
     await notebook.fix(until="Question")
-    await expect(notebook.button("rate_a")).to_be_visible()
+    await expect(notebook.button("scores")).to_be_visible()
     await expect(notebook.button("Set a model")).to_have_count(0)
     await look("choices")
-    await notebook.click("rate_b", until="Verified")
-    await expect(notebook.card.locator(".na-added mark")).to_have_text("rate_b")
+    await notebook.click("scored", until="Verified")
+    await expect(notebook.card.locator(".na-added mark")).to_have_text("scored")
     await look("verified")
     await notebook.click("Apply and run", until="Applied")
     assert await notebook.printed(2) == "2\n"

@@ -45,7 +45,7 @@ export function Details({ story }: { story: Story }) {
         {(draft || fix.canUndo) && <p className="na-muted">{undoLimits()}</p>}
         <Steps steps={steps} />
         <Requests sent={sent} />
-        <div className="na-row">
+        <div className="na-row na-links">
           <SettingsButton kind="link" label={trans.__('Settings')} />
           {canRate && (
             <a className="na-link" href={fix.api.reviewUrl(fix.feed?.id)} target="_blank">

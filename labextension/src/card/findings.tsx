@@ -37,7 +37,9 @@ export function Obstacle({ proposal: { why, needs, verdict } }: { proposal: Prop
         {needs === 'network' && (
           <div className="na-row">
             <Button onClick={() => fix.grant('network')}>{trans.__('Try with the network')}</Button>
-            {trans.__('Whatever the trial does to remote systems is then real, and stays done.')}
+            {trans.__(
+              'It stays open for this fix. What a trial does to remote systems is then real.',
+            )}
           </div>
         )}
         {refused && (
