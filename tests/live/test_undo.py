@@ -91,6 +91,11 @@ CHANGES = {
         "x[0]['n'] = 5",
         "[x[0], x[0]['unit'] is unit]",
     ),
+    "many rows with gaps": (
+        "gap = object(); x = [[n, gap, float('nan')] for n in range(11_000)]",
+        "x[0][0] = False",
+        "[repr(x[0][0]), x[0][1] is x[1][1] is gap]",
+    ),
     "many arrays": (NUMPY + "x = list(np.ones((11_000, 1)))", "x[5] += 1", "float(sum(x)[0])"),
     "a mapping that hides its values": (
         "class Firsts(dict):\n    def values(self): return [v[0] for v in super().values()]\n"

@@ -9,6 +9,7 @@ import pickle
 import sys
 import types
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 from ..belongings import is_users
@@ -42,6 +43,8 @@ class Bulk(Large):
 
     def contents(self) -> Any:
         order = array.array("Q", map(id, self._outline.now()))
+        if _are_flat(self._items):  # Several times quicker, with no Python for each object.
+            return pickle.dumps((order, self._items))
         return _pickled((order, [self._state(item) for item in self._items]), self._lasting())
 
     def put_back(self) -> None:
@@ -88,7 +91,10 @@ class _Likeness:
         if now is old or kind is not type(old):
             return now is old
         if kind in SCALARS:
-            return bool(now == old or (now != now and old != old))
+            # Neither NaN nor a bare `object()` equals its copy.
+            return bool(now == old or kind is object or (now != now and old != old))
+        if kind in (list, dict) and _same_scalars(now, old):
+            return True
         if pair not in self._seen:
             self._seen[pair] = True  # It may hold itself.
             if kind in (list, tuple, dict):
@@ -97,6 +103,21 @@ class _Likeness:
             else:
                 self._seen[pair] = _pickled(now, self._lasting) == _pickled(old, self._lasting)
         return self._seen[pair]
+
+
+def _same_scalars(now: Any, old: Any) -> bool:
+    one, other = ([*now, *now.values()], [*old, *old.values()]) if type(now) is dict else (now, old)
+    kinds = [*map(type, one)]
+    return SCALARS.issuperset(kinds) and kinds == [*map(type, other)] and one == other
+
+
+def _are_flat(items: list[Any]) -> bool:
+    """Whether they are rows of numbers and text, so that none refers to another object."""
+    if not SCALARS.union((dict, list, tuple)).issuperset(map(type, items)):
+        return False
+    rows = [item for item in items if type(item) not in SCALARS]
+    values = map(dict.values, [row for row in rows if type(row) is dict])
+    return SCALARS.issuperset(map(type, chain.from_iterable(chain(rows, values))))
 
 
 def _sharing(now: Any, old: Any, alike: _Likeness) -> Any:

@@ -193,6 +193,8 @@ class _Snapshot:
 
     def restore(self, written: list[str], mentioned: list[str]) -> dict[str, Any] | None:
         """`written` and `mentioned` are names in the cells that the user has run since."""
+        collecting = gc.isenabled()
+        gc.disable()  # It would go through a large container's copy many times as that is made.
         try:
             try:
                 changes = self._changes()
@@ -200,6 +202,8 @@ class _Snapshot:
                 return None
             return self._restore(*changes, set(written), set(mentioned))
         finally:
+            if collecting:
+                gc.enable()
             held.release("snapshot")
 
     def _changes(self) -> tuple[set[Any], set[Any]]:
