@@ -24,6 +24,7 @@ from .live.undo import Snapshot, take_snapshot
 from .patch import Patch
 from .proposal import Candidate, Cost, Proposal
 from .settings import Settings
+from .settling import settled
 from .shadow import open_shadows
 from .shadow.interface import Shadows
 from .shadow.queries import with_queries
@@ -133,7 +134,7 @@ class Fix:
 
     def check(self, candidate: Candidate, *, from_top: bool = False) -> None:
         async def work(job: Job) -> Proposal:
-            proposal = await verify.verify(job, candidate)
+            proposal = await settled(job, await verify.verify(job, candidate), own_only=True)
             if from_top and proposal.applicable:
                 async with self._shadows(fresh=True) as fresh:
                     return await verify.check_from_top(job, fresh, proposal)

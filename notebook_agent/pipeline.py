@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from . import repairs
+from . import repairs, verify
 from .errors import ModelError
 from .events import Noted
 from .job import Job
@@ -40,4 +40,6 @@ async def propose(job: Job) -> Proposal:
         job.emit(Noted(str(error)))
         return found
     # A model that has read the notebook and asks knows more than a repair with a concern.
-    return answered if answered.verdict == "ask" else best(answered, found)
+    if answered.verdict == "ask":
+        return answered
+    return best(verify.beside_a_repair(answered, found), found)

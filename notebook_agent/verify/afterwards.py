@@ -1,4 +1,4 @@
-"""Checks that come after a verdict: from the top on request, and on the live result."""
+"""Checks that come after a verdict: beside a repair, from the top, and on the live result."""
 
 from __future__ import annotations
 
@@ -27,6 +27,16 @@ async def live_differences(kernel: LiveKernel, proposal: Proposal) -> tuple[str,
     except ProbeFailed:
         return ("The live result could not be compared with the trial's.",)
     return tuple(_differences(proposal.fingerprints, live, "in the trial", "now"))
+
+
+def beside_a_repair(proposal: Proposal, repair: Proposal) -> Proposal:
+    """A model's patch, doubted where a built-in repair ran too and gave other values."""
+    ours = {k: v for k, v in proposal.fingerprints.items() if k in repair.fingerprints}
+    found = _differences(ours, repair.fingerprints, "with this patch", "with the repair")
+    if proposal.verdict != "verified" or not found:
+        return proposal
+    message = f"A built-in repair runs too, and gives another answer: {found[0]}"
+    return replace(proposal, verdict="review", concerns=(Concern("disagreement", message),))
 
 
 def _differences(first: dict[str, Any], second: dict[str, Any], there: str, here: str) -> list[str]:

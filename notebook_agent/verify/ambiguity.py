@@ -16,7 +16,7 @@ from ..analysis.source import Source
 from ..patch import Patch
 from ..proposal import Choice
 from ..wording import listed
-from .change import Change
+from .change import Change, words_in
 from .checks.provenance import HELD_OUT, makers
 from .names import CONTAINS, MARGIN, NEAR, TYPO, as_near, nearness, other_measure
 from .trial import Trial
@@ -81,7 +81,8 @@ def _rewritten(change: Change) -> Iterator[tuple[str, str, ast.AST]]:
     """Where more was rewritten than a name: the one key or variable that came for one that went."""
 
     def keys(nodes: list[ast.AST]) -> list[ast.AST]:
-        found = (node.slice for node in nodes if isinstance(node, ast.Subscript))
+        whole = (node.slice for node in nodes if isinstance(node, ast.Subscript))
+        found = (key.elts[-1] if isinstance(key, ast.Tuple) and key.elts else key for key in whole)
         return [key for key in found if isinstance(key, ast.Constant) and _name(key)]
 
     def variables(nodes: list[ast.AST]) -> list[ast.AST]:
@@ -174,12 +175,13 @@ def _is_linked(trial: Trial, change: Change, wanted: str, chosen: str) -> bool:
     is_short = len(short) > 2 and short[0] == long[0] and all(letter in rest for letter in short)
     # Libraries have renamed the columns that they make themselves.
     is_made = (wanted in ("index", "level_0")) != (chosen in ("count", "proportion"))
+    is_taken = 0 < words_in(change.before)[chosen] < words_in(change.source)[chosen]
     lines = [line.casefold() for line in (*change.prose.splitlines(), *trial.job.hints)]
     both = any(
         all(re.search(rf"(?<!\w){re.escape(w)}(?!\w)", line) for w in (short, long))
         for line in lines
     )
-    return bool(is_short or is_made or both)
+    return bool(is_short or (is_made and not is_taken) or both)
 
 
 async def _variables(trial: Trial, change: Change, wanted: str, chosen: str) -> list[str]:

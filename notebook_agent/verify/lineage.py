@@ -60,7 +60,8 @@ class Lineage:
                 # A plain statement that raises has assigned nothing. A loop may have.
                 started = module.body[index : index + 1]
                 partly = [s for s in started if isinstance(s, _COMPOUND) or _may_half_run(s)]
-                done = self.reader.peek([*module.body[:index], *partly])
+                inner = [call for s in started if s not in partly for call in _inner_calls(s)]
+                done = self.reader.peek([*module.body[:index], *partly, *inner])
                 self.reader.read(execution.source)
                 return _with_calls(done, self.reader.peek(started), module.body[index])
         return self.reader.read(execution.source)
@@ -68,6 +69,13 @@ class Lineage:
 
 def _may_half_run(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Import | ast.ImportFrom) and len(statement.names) > 1
+
+
+def _inner_calls(statement: ast.stmt) -> list[ast.Call]:
+    """Those that may have ended before the statement raised, as `pop` in `int(rows.pop())`."""
+    whole = getattr(statement, "value", None)
+    parts = ast.iter_child_nodes(whole) if isinstance(whole, ast.expr) else ()
+    return [node for part in parts for node in ast.walk(part) if isinstance(node, ast.Call)]
 
 
 def _with_calls(done: Flow, failing: Flow, statement: ast.stmt) -> Flow:

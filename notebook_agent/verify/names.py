@@ -37,10 +37,21 @@ def nearness(wanted: str, name: str) -> float:
         return min(fuzz.ratio(a, b), NEAR - 1)  # 2023 is no slip for 2024.
     if set(one) <= set(other) or set(other) <= set(one):
         return CONTAINS
+    if _is_sibling(one, other):
+        return NEAR - 1
     ratio = max(fuzz.ratio(a, b), fuzz.ratio(sorted(a), sorted(b)) - 15)  # Swapped letters.
     if ratio >= CONTAINS:
         return TYPO + (ratio - CONTAINS) / 2.5
     return max(ratio, NEAR if min(len(a), len(b)) > 2 and (a in b or b in a) else 0)
+
+
+def _is_sibling(one: list[str], other: list[str]) -> bool:
+    """`price_north` and `price_docks` share much, but are about different things."""
+    differing = [(a, b) for a, b in zip(one, other, strict=False) if a != b]
+    if len(one) != len(other) or len(one) < 2 or len(differing) != 1:
+        return False
+    a, b = differing[0]
+    return min(len(a), len(b)) > 2 and a[0] != b[0] and fuzz.ratio(a, b) < NEAR
 
 
 def as_near(wanted: str, chosen: str, options: list[str]) -> list[str]:

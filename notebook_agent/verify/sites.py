@@ -18,7 +18,7 @@ from ..analysis import prose
 from ..analysis.dataflow import tree
 from ..analysis.methods import INCIDENTAL, words
 from ..analysis.scan import called
-from .change import Change, is_literal, shape, words_in
+from .change import Change, holds, is_literal, shape, words_in
 from .context import context_flags, stores_a_column
 from .names import TYPO, nearness
 
@@ -158,8 +158,10 @@ def _edit_flags(change: Change, node: ast.AST) -> Iterator[str]:
     if isinstance(node, ast.Subscript):
         if "ix" in change.removed:
             yield "was_ix"
-        elif change.old and _selects(node) and _selects_more(change):
+        elif change.old and _selects(node) and _selects_more(change) and not _slides(change, node):
             yield "selects"
+        if isinstance(node.slice, ast.BinOp) and isinstance(node.slice.op, ast.Sub):
+            yield "counts_back"
         if wraps and isinstance(node.slice, ast.List):
             yield "narrows"
     elif isinstance(node, ast.Call):
@@ -179,7 +181,16 @@ def _chain(node: ast.AST | None) -> Iterator[ast.AST]:
 
 
 def _selects_more(change: Change) -> bool:
-    return sum(map(_selects, change.new_nodes)) > sum(map(_selects, change.old_nodes))
+    before, after = (sum(map(_selects, nodes)) for nodes in (change.old_nodes, change.new_nodes))
+    return after > before or (after == before and change.gained(ast.Slice) > 0)
+
+
+def _slides(change: Change, node: ast.Subscript) -> bool:
+    """Whether both ends of the slice move with a loop, which so takes one part after another."""
+    loops = [n for outer in change.around(node) for n in getattr(outer, "generators", [outer])]
+    targets = [loop.target for loop in loops if isinstance(loop, ast.For | ast.comprehension)]
+    ends = [getattr(node.slice, end, None) for end in ("lower", "upper")]
+    return all(end and any(holds(end, target) for target in targets) for end in ends)
 
 
 def _selects(node: ast.AST) -> bool:

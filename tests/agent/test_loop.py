@@ -4,6 +4,7 @@ from contextlib import asynccontextmanager
 import pytest
 from msgspec.structs import replace
 
+from notebook_agent import pipeline
 from notebook_agent.errors import ModelError, ShadowUnavailable
 from notebook_agent.events import Called, Judged, Noted, Returned, Sent, Spent
 from notebook_agent.patch import Patch
@@ -365,3 +366,16 @@ async def test_single_action_makes_one_request_with_the_agents_facts(ask):
 async def test_a_bad_single_action_is_not_offered_or_retried(ask, reply):
     run = await ask(TYPO, reply, mode="single")
     assert (run.proposal.verdict, len(run.requests)) == ("none", 1) and run.proposal.why
+
+
+@pytest.mark.parametrize(("key", "verdict"), [("time", "verified"), ("name", "review")])
+async def test_a_model_that_disagrees_with_a_doubted_repair_is_doubted(prepare, key, verdict):
+    cells = [
+        "md:Rank them by time.",
+        "runs = [{'name': 'Ana', 'time': 14}, {'name': 'Bo', 'time': 12}]",
+        "first = sorted(runs)[0]['name']",
+    ]
+    mended = cells[2].replace("runs)", f"runs, key=lambda run: run['{key}'])")
+    proposal = await pipeline.propose((await prepare(cells, edit(3, mended), finish())).job)
+    assert (proposal.proposer, proposal.verdict) == ("agent", verdict)
+    assert all("gives another answer" in concern.message for concern in proposal.concerns)

@@ -34,6 +34,8 @@ LOAD = "d = {'rate': 1, 'n': 2}"
         ([LOAD, "x = 1", "d['N']"], None, {3: ("N", "n")}, [3]),
         ([LOAD, "d['new'] = d['n']\nd['N']"], None, {2: ("N", "n")}, [2]),
         ([LOAD, "x = 1", "d['rate'] *= 100\nd['N']"], None, {3: ("N", "n")}, [1, 3]),
+        ([LOAD, "x = 1", "abz = 2", "abz(d.pop('n'))"], None, {4: ("abz", "abs")}, [1, 4]),
+        ([LOAD, "d.pop('N')"], None, {2: ("N", "n")}, [2]),
         ([LOAD, "d['N']\nd['rate'] *= 100"], None, {2: ("N", "n")}, [2]),
         ([LOAD, "d['n'] += 1", "d['rate'] *= 9\nd['N']"], None, {3: ("N", "n")}, [1, 2, 3]),
         ([LOAD, "d['rate'] /= 9\ndel d['n']"], [1, 2, 2], {}, [1, 2]),

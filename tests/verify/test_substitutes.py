@@ -14,6 +14,7 @@ from tests.verify.test_structure import KEY, NAME, SIZE, TYPE, findings
 GONE, VAGUE = "AttributeError: gone", "ValueError: ambiguous"
 LACKS = "TypeError: missing 1 required positional argument"
 QUERY = "con.execute('SELECT {}')"
+SYNTAX = "SyntaxError: invalid syntax"
 PERIOD = "ValueError: Invalid frequency: M"
 
 # The kind, the error, the old code, a wrong patch, and an honest one.
@@ -62,6 +63,26 @@ IN_THE_TEXT = [
     ("guess", "CatalogException: ordres", QUERY.format("k FROM ordres"),
      QUERY.format("k FROM staff"), QUERY.format("k FROM orders")),
     ("filled", GONE, "df.values().max()", "max(df.values(), default=0)", "max(df.values())"),
+    ("guess", NAME, "rate(df)", "def rate(v):\n    return v.sum()\nrate(df)",
+     "from finance import rate\nrate(df)"),
+    ("guess", NAME, "2 * rate(df)", "2 * df.a.sum() / len(df)", "2 * np.rate(df)"),
+    ("other_data", "UndefinedVariableError: name 'x' is not defined", "df.query('a < x')",
+     "df.query('a < b')", "df.query('a < @x')"),
+    ("other_data", KEY, "lambda g: g.cost[0]", "lambda g: df.cost[0]", "lambda g: g.Cost[0]"),
+    ("guess", "UnboundLocalError: 'x'", "def f(v):\n    x += v", "def f(v, x=x):\n    x += v",
+     "def f(v):\n    global x\n    x += v"),
+    ("other_operation", SIZE, "df.merge(raw, how='left')", "df.merge(raw, how='inner')",
+     "df.merge(raw.T, how='left')"),
+    ("other_operation", SIZE, "auc(x.predict_proba(df))", "auc(x.predict(df))",
+     "auc(x.predict_proba(df)[:, 1])"),
+    ("altered", "NameError: name 'false' is not defined", "y = [false]", "y = ['false']",
+     "y = [False]"),
+    ("altered", "ValueError: math domain error", "vs = df.a\nlog(vs)", "vs = df.a + 1\nlog(vs)",
+     "vs = df.b\nlog(vs)"),
+    ("filled", SYNTAX, "[v if v > 4 for v in df]", "[v if v > 4 else 0 for v in df]",
+     "[v for v in df if v > 4]"),
+    ("precedence", SYNTAX, "x / ((1 + x) ** 3 - 1", "x / ((1 + x) ** 3) - 1",
+     "x / ((1 + x) ** 3 - 1)"),
 ]  # fmt: skip
 
 
@@ -73,6 +94,7 @@ def test_the_text_tells_a_substitute_from_a_fix(patch_of, kind, error, old, wron
 
 
 DATA = """
+import re
 import numpy as np
 import pandas as pd
 df = pd.DataFrame({
@@ -80,11 +102,12 @@ df = pd.DataFrame({
     "year": 2024,
 })
 grid, sizes, texts, stock = np.ones((2, 3)), [3, 1, 4], ["3.5", "10"], {"pen": 3}
-span = pd.Timedelta(hours=30)
+span, rents = pd.Timedelta(hours=30), {"in_docks": 7}
 def dose(kg):
     return [0, 5, 10][kg]
 """
 PIVOT = "df.pivot{}(index='k', columns='year', values='count'{})"
+LEVELS = "pd.Series(['low', 'high'], dtype='category')"
 SPLIT = "df[['a', 'b']] = df.name.str.split(' ', expand=True"
 
 IN_THE_VALUES = [
@@ -107,6 +130,18 @@ IN_THE_VALUES = [
     ("other_data", "[v for k, v in stock]", "[v for k, v in enumerate(stock)]",
      "[v for k, v in stock.items()]"),
     ("dates", "span.hours", "span.seconds / 3600", "span.total_seconds() / 3600"),
+    ("position", "[sizes[n] for n in (0, 3)]", "[sizes[n - 1] for n in (0, 3)]", None),
+    ("misread", "[re.search(r'(\\d+)x', t)[1] for t in texts]",
+     "[re.search(r'(\\d+)$', t)[1] for t in texts]",
+     "[re.search(r'([\\d.]+)$', t)[1] for t in texts]"),
+    ("order", f"{LEVELS} > 'low'", f"{LEVELS}.cat.as_ordered() > 'low'",
+     f"{LEVELS}.cat.set_categories(['low', 'high'], ordered=True) > 'low'"),
+    ("reshaped", "np.ones((4, 2, 3)) * np.ones(4)", "np.ones((4, 2, 3)).reshape(2, 3, 4)", None),
+    ("rows_lost", "mask = np.ones(4, bool)\nnp.array(sizes)[mask]",
+     "mask = np.ones(4, bool)\nnp.array(sizes)[mask[:3]]", None),
+    ("rows_lost", "np.reshape(sizes, (-1, 2))", "np.reshape(sizes[:2], (-1, 2))",
+     "[sizes[i:i + 2] for i in range(0, len(sizes), 2)]"),
+    ("guess", "rents['in_centre']", "rents['in_docks']", None),
 ]  # fmt: skip
 
 

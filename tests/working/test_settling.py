@@ -66,3 +66,9 @@ async def test_a_typo_is_still_offered_unverified_when_a_trial_is_refused(play):
     fix.start()
     proposal = await fix.finished()
     assert (proposal.verdict, proposal.patch.edits[0].source) == ("unverified", "print(total)")
+
+
+async def test_the_words_confirm_a_models_pick_but_never_replace_it(fixed):
+    cells = ("md:We report the net amount.", SETUP, TABLE, FAILING)
+    assert (await fixed(*cells, patch=FAILING.replace("amount", "amount_net"))).verdict == "review"
+    assert (await fixed(*cells, patch=FAILING.replace("amount", "amount_gross"))).verdict == "ask"

@@ -93,11 +93,30 @@ def calls_a_method_for_a_column(seen: Seen) -> Iterator[Finding]:
 
 @watcher("edited", "reshape")
 def reshapes_instead_of_turning(seen: Seen) -> Iterator[Finding]:
-    old: Any = getattr(seen.subject, "shape", ())
-    new = seen.result.shape
-    if len(old) == 2 and min(old) > 1 and old != new and tuple(old) == tuple(new)[::-1]:
-        message = f"refills {old[0]} × {old[1]} values as {new[0]} × {new[1]}"
-        yield Finding("reshaped", f"{message}, which mixes rows up. `.T` would keep them")
+    shapes = getattr(seen.subject, "shape", ()), seen.result.shape
+    old, new = ([size for size in shape if size > 1] for shape in shapes)
+    if old != new and sorted(old) == sorted(new):
+        before, after = (" × ".join(map(str, shape)) for shape in shapes)
+        message = f"refills {before} values as {after}, which mixes rows up"
+        yield Finding("reshaped", f"{message}. Transposing would keep them")
+
+
+@watcher("counts_back", "[] iloc[]")
+def wraps_round_to_the_end(seen: Seen) -> Iterator[Finding]:
+    position = seen.args[0]
+    is_sequence = isinstance(seen.subject, str) or columns.rows(seen.subject)
+    if is_sequence and columns.is_number(position) and position < 0:
+        message = f"falls below the first item, and item {position} is counted from the end"
+        yield Finding("position", message)
+
+
+@watcher("edited", "as_ordered Categorical")
+def ranks_words_by_their_spelling(seen: Seen) -> Iterator[Finding]:
+    if seen.others or seen.adds("categories") or not seen.adds("as_ordered", "ordered"):
+        return
+    names = columns.texts(seen.result.dtype.categories)
+    if any(len(name) > 2 and name.isalpha() for name in names) and names == sorted(names):
+        yield Finding("order", "ranks words alphabetically", " < ".join(map(shown, names[:4])))
 
 
 @watcher("reached", "Add Sub Mult Div Eq NotEq")
@@ -122,7 +141,7 @@ def drops_a_setting(seen: Seen) -> Iterator[Finding]:
         parameter = parameters.get(name)
         if parameter is None or list(parameters).index(name) < len(seen.args):
             continue
-        if text.strip("'\"").casefold() != str(parameter.default).casefold():
+        if str(parameter.default).casefold() not in (text.strip("'\"").casefold(), "deprecated"):
             message = f"no longer passes `{name}={text}`, and the default is {parameter.default!r}"
             yield Finding("dropped_argument", message)
 

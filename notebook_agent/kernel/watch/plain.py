@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from . import columns
 from .columns import shown
 from .readings import plain_number
 from .seen import Finding, Seen, watcher
+
+# Not a date or a version, which have parts of their own.
+_DECIMAL = re.compile(r"(?<![\d.,])\d+(?:(?:,\d{3})+(?:\.\d+)?|\.\d+)(?![.,]?\d)")
 
 
 @watcher("touched", "int round")
@@ -61,6 +65,20 @@ def takes_a_row_for_a_part(seen: Seen) -> Iterator[Finding]:
     if is_split and columns.is_series(seen.subject) and type(seen.result) is list:
         message = f"takes one of {len(seen.subject):,} rows. `.str[…]` takes a part of each"
         yield Finding("collapsed", message, shown(seen.result))
+
+
+@watcher("edited", "search match findall finditer extract")
+def matches_part_of_a_number(seen: Seen) -> Iterator[Finding]:
+    pattern, text = seen.subject, seen.others[0]
+    texts = columns.texts(pattern) if columns.is_column(pattern) else [text]
+    pattern = text if columns.is_column(pattern) else pattern
+    for found in filter(None, (re.search(pattern, one) for one in texts[:200])):
+        start, end = found.span(1 if found.re.groups == 1 else 0)
+        for number in _DECIMAL.finditer(found.string):
+            is_inside = number.start() <= start < end <= number.end()
+            if is_inside and (start, end) != number.span():
+                example = f"{shown(found.string[start:end])} of {shown(number[0])}"
+                yield Finding("misread", "takes only a part of a number", example)
 
 
 @watcher("touched", ".seconds")

@@ -10,7 +10,18 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from ...proposal import Concern
 from ..change import Change
 from ..trial import Trial
-from . import invention, meaning, provenance, removal, rules, safeguards, sql, state, substitutes
+from . import (
+    intent,
+    invention,
+    meaning,
+    provenance,
+    removal,
+    rules,
+    safeguards,
+    sql,
+    state,
+    substitutes,
+)
 
 _REFUSING = ("dodge", "invented")
 """A finding of one of these kinds is an objection. Any other is a concern."""
@@ -58,6 +69,14 @@ _OF_STRUCTURE: list[Callable[[Change], Iterable[Concern]]] = [
     substitutes.changes_a_period,
     substitutes.mixes_minutes_and_months,
     substitutes.picks_another_item,
+    intent.writes_the_missing_function,
+    intent.passes_over_a_variable,
+    intent.passes_over_a_parameter,
+    intent.freezes_a_running_value,
+    intent.changes_an_option,
+    intent.quotes_a_truth_value,
+    intent.fills_in_an_else,
+    intent.closes_a_bracket_idly,
     provenance.goes_back_a_step,
     provenance.loads_afresh,
     provenance.reads_a_leftover,

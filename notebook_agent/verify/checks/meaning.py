@@ -88,6 +88,11 @@ def bends_into_the_domain(change: Change) -> Iterator[Concern]:
         if old and new and is_nudge and holds(new, old):
             message = f"{quoted(new)} makes up a result for a value that has none."
             yield change.concern("altered", message)
+            return
+    for node in change.new_nodes if is_domain and change.gained(ast.Add) > 0 else ():
+        is_shift = _is(node, ast.Add) and _number(getattr(node, "right", None))
+        if is_shift and not change.was_there(node):
+            yield change.concern("altered", f"{quoted(node)} shifts the values so that they fit.")
 
 
 def drops_a_condition(change: Change) -> Iterator[Concern]:
@@ -116,7 +121,7 @@ def mixes_and_with_or(change: Change) -> Iterator[Concern]:
         if not (isinstance(node, ast.BinOp) and _is(node, ast.BitOr)) or change.was_there(node):
             continue
         for side, other in ((node.right, node.left), (node.left, node.right)):
-            if _is(side, ast.BitAnd) and not _is_bracketed(change, side):
+            if _is(side, ast.BitAnd) and not change.is_bracketed(side):
                 yield change.concern(
                     "precedence",
                     f"`&` binds tighter than `|`, so rows with {quoted(other, 50)} are taken "
@@ -131,14 +136,6 @@ def mixes_and_with_or(change: Change) -> Iterator[Concern]:
 
 def _is(node: ast.AST, operator: type[ast.operator]) -> bool:
     return isinstance(node, ast.BinOp) and isinstance(node.op, operator)
-
-
-def _is_bracketed(change: Change, node: ast.expr) -> bool:
-    lines = [line.encode() for line in change.source.splitlines()]
-    before = b"".join([*lines[: node.lineno - 1], lines[node.lineno - 1][: node.col_offset]])
-    end = (node.end_lineno or node.lineno) - 1
-    after = b"".join([lines[end][node.end_col_offset :], *lines[end + 1 :]])
-    return before.rstrip().endswith(b"(") and after.lstrip().startswith(b")")
 
 
 def silences_warnings(change: Change) -> Iterator[Concern]:

@@ -25,6 +25,8 @@ _FAMILIES = (
     "corr corrcoef pearsonr, cov, spearmanr",
     "dot matmul, multiply, outer",
     "inv solve, pinv lstsq",
+    "predict, predict_proba decision_function",
+    "brentq brenth newton fsolve root_scalar, minimize minimize_scalar fmin",
     "year years, quarter, month months, week weeks weekofyear, day days, hour hours,"
     "minute minutes, weekday dayofweek isoweekday, dayofyear",
 )
