@@ -13,7 +13,7 @@ from ..analysis.effects import chance_in, effects_of
 from ..analysis.scan import Place
 from ..failure import Cell, Failure
 from ..patch import Patch, Run
-from .lineage import Lineage
+from .lineage import Lineage, Step
 from .modules import reload_run
 from .resume import Tail, tail_of
 
@@ -237,7 +237,18 @@ class _Planner:
                 if name in flow.writes and name not in flow.reads:
                     break
         chain = self.lineage.chain(name)
-        return bool(chain) and recipe != [step.execution.source for step in chain]
+        is_other = recipe != [step.execution.source for step in chain]
+        return bool(chain) and (is_other or any(map(self._is_outdated, chain)))
+
+    def _is_outdated(self, step: Step) -> bool:
+        """Whether a cell above this run's cell has since changed what it read."""
+        later = (s for name in step.flow.reads for s in self.lineage.chain(name)[-1:])
+        return any(
+            other.index > step.index
+            and self.at.get(other.cell_id, len(self.cells)) < self.at.get(step.cell_id, -1)
+            and step.flow.sees(other.flow.changes) - other.flow.imports
+            for other in later
+        )
 
     def _carry_forward(self) -> None:
         """Run again what a new value makes stale, and what a rerun cell would overwrite."""

@@ -8,6 +8,7 @@ from notebook_agent.proposal import Candidate
 from notebook_agent.verify import verify
 from notebook_agent.verify.change import Change
 from notebook_agent.verify.checks import structure
+from notebook_agent.verify.checks.successors import rewrites_a_lost_call
 from tests.conftest import make_cells
 from tests.verify.test_structure import KEY, NAME, SIZE, TYPE, findings
 
@@ -65,6 +66,8 @@ IN_THE_TEXT = [
     ("filled", GONE, "df.values().max()", "max(df.values(), default=0)", "max(df.values())"),
     ("guess", NAME, "rate(df)", "def rate(v):\n    return v.sum()\nrate(df)",
      "from finance import rate\nrate(df)"),
+    ("guess", NAME, "y = x * rate", "rate = df.a.mean()\ny = x * rate", "y = x * df.rate"),
+    ("invented", SIZE, "x * df", "x * 2", "x * (df[:-1] + df[1:]) / 2"),
     ("guess", NAME, "2 * rate(df)", "2 * df.a.sum() / len(df)", "2 * np.rate(df)"),
     ("other_data", "UndefinedVariableError: name 'x' is not defined", "df.query('a < x')",
      "df.query('a < b')", "df.query('a < @x')"),
@@ -157,6 +160,26 @@ async def test_the_values_tell_a_substitute_from_a_fix(judge, patch_of, kind, ol
 async def test_a_pick_that_would_cancel_itself_out_is_no_rival(judge):
     cells = ["group_a, treated = [1], [5]", "gain = sum(group_b) - sum(group_a)"]
     assert (await judge(cells, {2: ("group_b", "treated")})).verdict == "verified"
+
+
+@pytest.mark.parametrize(
+    ("owner", "old", "new", "is_doubted"),
+    [
+        ("'DataFrame' object", "t.lookup(a, b)", "t.loc[a, b].values[:, 0]", True),
+        ("module 'scipy.stats'", "t.binom_test(a)", "t.binom.sf(a)", True),
+        ("module 'scipy.stats'", "t.binom_test(a)", "t.binomtest(a).pvalue", False),
+        ("'DatetimeProperties' object", "t.week", "t.strftime('%W')", True),
+        ("'DatetimeProperties' object", "t.week", "t.isocalendar().week", False),
+        ("'DataFrame' object", "t.append(a)", "pd.concat([t, a])", False),
+        ("'Series' object", "t.average()", "t.mean()", False),
+        ("'DataFrame' object", "t.cost", "t.price", False),
+    ],
+)
+def test_a_lost_call_needs_a_known_successor(owner, old, new, is_doubted):
+    name = old[2:].partition("(")[0]
+    error = Error("AttributeError", f"{owner} has no attribute '{name}'")
+    change = Change(Failure(tuple(make_cells([old])), "c1", error), Patch(), "c1", "", old, new)
+    assert any(rewrites_a_lost_call(change)) == is_doubted
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ from . import (
     sql,
     state,
     substitutes,
+    successors,
 )
 
 _REFUSING = ("dodge", "invented")
@@ -70,6 +71,7 @@ _OF_STRUCTURE: list[Callable[[Change], Iterable[Concern]]] = [
     substitutes.mixes_minutes_and_months,
     substitutes.picks_another_item,
     intent.writes_the_missing_function,
+    intent.works_out_the_missing_value,
     intent.passes_over_a_variable,
     intent.passes_over_a_parameter,
     intent.freezes_a_running_value,
@@ -101,8 +103,9 @@ OF_STATE: list[Callable[[Trial], Iterable[Concern]]] = [
     state.departures,
     state.orphans,
     state.unreproduced,
+    successors.unknown_successor,
 ]
-"""Given the trial, for what its plan and the history show."""
+"""Given the trial, for what its proposer, its plan and the history show."""
 
 
 def structure(changes: Sequence[Change]) -> tuple[list[Concern], list[Concern]]:

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from ...analysis.dataflow import flow
 from ...analysis.methods import words
 from ...proposal import Concern
-from ..change import Change, is_literal, quoted, words_in
+from ..change import Change, bare, is_literal, quoted, words_in
 from ..names import TYPO, nearness
+from .removal import reads_data
 
 _Function = ast.FunctionDef | ast.Lambda
 _UNDEFINED = re.compile(r"name '(\w+)' is not defined")
@@ -24,18 +25,36 @@ def _undefined(change: Change) -> str:
     return found[1] if found else ""
 
 
+def _ever_written(change: Change) -> list[str]:
+    failure = change.failure
+    return [cell.source for cell in failure.cells] + [run.source for run in failure.history]
+
+
 def writes_the_missing_function(change: Change) -> Iterator[Concern]:
     """Importing a function brings its meaning along. Writing one guesses it."""
     name, failure = _undefined(change), change.failure
     if not name or not re.search(rf"(?<![\w.]){name}\(", failure.cell.source):
         return
-    earlier = [*(cell.source for cell in failure.cells), *(run.source for run in failure.history)]
+    earlier = _ever_written(change)
     definition = re.compile(rf"\bdef {name}\(|\b{name} *= *lambda\b")
     is_defined = definition.search(change.source) and not any(map(definition.search, earlier))
     is_inlined = name not in words_in(change.source) and change.gained(ast.BinOp) > 0
     if is_defined or (is_inlined and change.is_failing and name not in _PLAIN_ARITHMETIC):
         message = f"The patch works out the missing `{name}` in its own way"
         yield change.concern("guess", f"{message}, which may not be how you meant it.")
+
+
+def works_out_the_missing_value(change: Change) -> Iterator[Concern]:
+    """A formula for the missing variable that no cell has, or ever had."""
+    name = _undefined(change)
+    for node in change.added_statements if name else ():
+        if not isinstance(node, ast.Assign) or name not in flow(ast.unparse(node)).writes:
+            continue
+        is_formula = reads_data(change, node.value) and not isinstance(node.value, ast.Name)
+        text = bare(ast.unparse(node.value))
+        if is_formula and not any(text in bare(source) for source in _ever_written(change)):
+            message = f"The patch takes the missing `{name}` to be {quoted(node.value)}"
+            yield change.concern("guess", f"{message}, which no cell says.")
 
 
 def passes_over_a_variable(change: Change) -> Iterator[Concern]:

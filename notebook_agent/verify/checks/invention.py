@@ -59,7 +59,10 @@ def puts_a_constant(change: Change) -> Iterator[Concern]:
         is_word = isinstance(new, ast.Constant) and isinstance(new.value, str | bool)
         if isinstance(old, ast.Name) and (is_word or old.id.lower() in ("null", "none", "nan")):
             continue  # Quotes were forgotten, or another language's word was used.
-        kept = words_in(ast.unparse(new))
+        # With a term more, an operand can seem swapped for a constant though it has only moved.
+        parent = change.parents.get(new)
+        is_operand = isinstance(parent, ast.BinOp) and change.gained(ast.BinOp) > 0
+        kept = words_in(ast.unparse(parent if parent and is_operand else new))
         used = {node.id for node in ast.walk(old) if isinstance(node, ast.Name)}
         lost = [name for name in used if all(nearness(name, word) < TYPO for word in kept)]
         is_read = called(old).startswith(("read_", "load"))

@@ -58,6 +58,10 @@ def swaps_an_operation(change: Change) -> Iterator[Concern]:
                 return
 
 
+def means_the_same(one: str, other: str) -> bool:
+    return one in _MEANINGS and _MEANINGS[one] == _MEANINGS.get(other)
+
+
 def _scalings(nodes: list[ast.AST]) -> int:
     return sum(isinstance(node, _SCALING) or called(node) == "sqrt" for node in nodes)
 
