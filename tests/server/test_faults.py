@@ -9,8 +9,8 @@ import pytest
 from tests import endpoint
 from tests.jupyter import serve
 
-# Slow only in a shadow, since the live run fails before it gets there.
-SLOW = ("import os, time\ntotal = 42", "print(totl)\ntime.sleep(25)")
+# Slow only in a shadow, since the live run fails before it gets there. The folder shows when.
+SLOW = ("import os, time\ntotal = 42", "print(totl)\nos.chdir('/usr')\ntime.sleep(25)")
 QUICK = ("import os\ntotal = 42", "print(totl)")
 
 
@@ -35,7 +35,7 @@ def copies_of(kernel):
     """The forks of this test's own kernel: its command line names its connection file."""
     command = getattr(kernel, "command", None) or kernel.cmdline()
     kernel.command = command
-    found = psutil.process_iter(["cmdline"])
+    found = psutil.process_iter(["cmdline", "cwd"])
     return [p for p in found if p.info["cmdline"] == command and p.pid != kernel.pid]
 
 
@@ -49,9 +49,7 @@ async def until(condition):
 async def in_a_trial(page):
     kernel = await kernel_process(page)
     fix = (await page.server.api("POST", "fixes", await page.run(*SLOW)))["id"]
-    await page.server.events_until(fix, ["shadowed"])
-    await asyncio.sleep(2)
-    assert copies_of(kernel)
+    await until(lambda: any(copy.info["cwd"] == "/usr" for copy in copies_of(kernel)))
     return kernel, fix
 
 

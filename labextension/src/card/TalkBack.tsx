@@ -61,7 +61,7 @@ export function TryAgain({ focus, children }: TryAgainProps) {
         {hinting && (
           <HintField
             focus={focus}
-            label={trans.__('Hint for the next try (optional)')}
+            label={trans.__('Hint (optional)')}
             onEnter={() => fix.retry()}
           />
         )}
