@@ -15,6 +15,7 @@ from .errors import BadInput
 from .events import Judged
 from .job import Job
 from .proposal import Candidate, Choice, Concern, Proposal, Question
+from .verify.change import code_of
 from .wording import listed
 
 _MOST_QUOTED = 2
@@ -62,7 +63,8 @@ async def _by_words(
 ) -> Proposal | None:
     """Matching words is no proof of meaning, so this earns `review` at best."""
     labels = [choice.label for choice in choices]
-    said = mentions.favoured(mentions.mentions(labels, text, _missing(job)))
+    subject = f"{_missing(job)} {code_of(job.failure.cell.source)}"
+    said = mentions.favoured(mentions.mentions(labels, text, subject))
     if not said:
         return None
     taken = labels.pop(said.choice)

@@ -24,15 +24,16 @@ class Mention:
     against: bool
 
 
-def mentions(labels: Sequence[str], text: str, missing: str) -> list[Mention]:
+def mentions(labels: Sequence[str], text: str, subject: str) -> list[Mention]:
     """Sentences with a word that only one label has, those with most of the label first.
 
-    The words of what is `missing` name the subject, so they favour no choice.
+    The words of the `subject`, which is the failing code and what it misses, favour no choice.
     """
     wordings = [words(label) for label in labels]
     found = []
     for choice, whole in enumerate(wordings):
-        own = whole.difference(words(missing), *wordings[:choice], *wordings[choice + 1 :])
+        telling = whole - words(subject)
+        own = telling.difference(*wordings[:choice], *wordings[choice + 1 :]) or telling
         for sentence in bearing_on(whole, text):
             if own & words(sentence):
                 found.append(Mention(choice, sentence, _is_against(own, sentence)))

@@ -56,8 +56,16 @@ def test_which_choice_the_words_are_for(text, taken):
     assert (said and labels[said.choice]) == taken
 
 
-def test_the_missing_names_own_words_favour_no_choice():
-    assert not mentions(["trips_raw", "finished"], "# Trips", "name 'trips' is not defined")
+@pytest.mark.parametrize(
+    ("labels", "text", "subject"),
+    [
+        (["trips_raw", "finished"], "# Trips", "name 'trips' is not defined"),
+        (["mild", "grave"], "Grave or fatal events.", "'fatal' t[['grave', 'fatal']]"),
+        (["even", "high", "very high"], "It runs low, even, high, very high.", "'low'"),
+    ],
+)
+def test_the_subjects_own_words_and_a_list_of_all_favour_no_choice(labels, text, subject):
+    assert not favoured(mentions(labels, text, subject))
 
 
 async def test_a_typo_is_still_offered_unverified_when_a_trial_is_refused(play):
