@@ -85,6 +85,7 @@ class LiveKernel:
 
     async def _connect(self) -> Any:
         if not self._client:
+            await self.require_alive()  # A message to a dead kernel would hold up our exit.
             client = self.manager.client()
             # A client that shares the manager's session id steals the browser's replies.
             client.session.session = uuid4().hex

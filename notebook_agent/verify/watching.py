@@ -37,7 +37,9 @@ class Watch:
     def __init__(self, trial: Trial, below: Sequence[Cell]) -> None:
         self._trial = trial
         self._sites = Sites()
-        self._found: list[Concern] | None = None
+        self._found: list[Concern] = []
+        self._is_whole = False
+        """Whether a report came, and every watcher saw its values through."""
         for change in trial.changes:
             if change.cell_id:
                 self._sites.add_change(change)
@@ -108,6 +110,7 @@ class Watch:
             return
         for failure in report["failures"]:
             _log.debug("A watcher failed: %s", failure)
+        self._is_whole = not report["failures"]
         counts = dict(report["counts"])
         found = [c for gate in self._gates for c in gate.judge(counts.get(gate.site, (0, 0, 0)))]
         for site, kind, message, example in report["findings"]:
@@ -122,8 +125,8 @@ class Watch:
             await self.report()
         if self._results:
             await self._compare("watch.variables.leaps")
-        trial.concerns[:0] = self._found or []
-        if self._found == [] and any(change.cell_id for change in trial.changes):
+        trial.concerns[:0] = self._found
+        if self._is_whole and not self._found and any(change.cell_id for change in trial.changes):
             trial.evidence.append(
                 "The changed code was watched, and no lost, filled or misread values were seen."
             )
