@@ -79,6 +79,8 @@ class _Search:
         self.dead_ends: list[str] = []
         self.hopeless: set[_Fault] = set()
         """Where a chain has ended before, so that another need not search there again."""
+        self.answered: set[_Fault] = set()
+        """Those that a sure edit got past, so that there is nothing to ask about them."""
         self.is_stuck = False
         self.obstacle = ""
 
@@ -118,7 +120,9 @@ class _Search:
         async with aclosing(self.findings(scene)) as findings:
             async for finding in findings:
                 if isinstance(finding, Ask):
-                    return asked or _question(scene, chain, finding)
+                    if asked or _fault(scene) in self.answered:
+                        return asked
+                    return _question(scene, chain, finding)
                 if self.patience.is_spent(len(self.dead_ends)):
                     continue  # A question may still come, which costs no trial.
                 proposal = await self.follow(scene, chain, finding)
@@ -213,10 +217,14 @@ class _Search:
         return await stage(self.failure, chain.patch, shadow, error, run, chain.passed)
 
     async def advance(self, before: Scene, scene: Scene, chain: Chain) -> Proposal | None:
-        fault = _fault(scene)
-        if fault == _fault(before) or fault in self.hopeless or len(chain.steps) >= _MOST_STEPS:
+        fault, earlier = _fault(scene), _fault(before)
+        if fault == earlier or fault in self.hopeless or len(chain.steps) >= _MOST_STEPS:
             return self.dead_end(chain, scene.error)
         self.patience.reached(len(chain.steps))
+        step = chain.steps[-1]
+        is_below = fault.document == earlier.document and fault.lines_below < earlier.lines_below
+        if is_below and step.edits and not step.doubt:
+            self.answered.add(earlier)
         if proposal := await self.explore(scene, chain):
             return proposal
         self.hopeless.add(fault)

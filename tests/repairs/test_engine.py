@@ -102,6 +102,12 @@ async def test_a_question_keeps_the_doubts_of_the_steps_before_it(mend):
     assert "unit_price" in out.proposal.doubts[0].message
 
 
+async def test_an_error_that_was_mended_is_not_asked_about_when_a_later_one_is_not(mend):
+    out = await mend("n = math.floor(2.5)\nn.nothing_like_it")
+    assert out.verdict == "none"
+    assert "`math` was never imported" in out.proposal.evidence[-1]
+
+
 async def test_an_error_that_ended_one_chain_is_not_searched_again(mend, only):
     looks = []
 

@@ -19,7 +19,7 @@ CONVERSION = (
     r"|Failed to parse"
 )
 _TEXT_ERRORS = "TypeError|ValueError|DataError|UFuncTypeError|_?UFunc\\w+|Arrow\\w+|AttributeError"
-ABOUT_TEXT = r"(?i)\bstr\b|string|sequence|object|numeric|<U\d|ufunc"
+ABOUT_TEXT = r"(?i)\bstr\b|string|sequence|(?<!' )object|numeric|<U\d|ufunc"
 
 
 def _question(what: str, reading: numerals.Reading, *choices: Suggestion) -> Ask:

@@ -122,6 +122,8 @@ async def function_not_imported(scene: Scene) -> Findings:
     ]
     owners.sort(key=lambda module: module not in ("np", "numpy"))
     homes: list[str] = [] if owners else await scene.probe("exports.exporters", name=attribute)
+    if homes[1:] and "typing" in homes:
+        homes.remove("typing")  # Its `Counter` and the like are only aliases.
     many = scene.call and scene.call.args and (await scene.describe(scene.call.args[0])).shape
     needs_numpy = not owners and (not homes or (many and homes[0] == "math"))
     if needs_numpy and await scene.evaluate(f"import numpy\nhasattr(numpy, {attribute!r})"):
