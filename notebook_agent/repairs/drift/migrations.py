@@ -139,10 +139,10 @@ def _together(matches: Iterable[Match]) -> Suggestion | None:
     for found in matches:
         written = write(found)
         taken = changes.setdefault(found.document, [])
-        if written and not any(overlap(written.change, other) for other in taken):
+        if written and not any(_overlap(written.change, other) for other in taken):
             taken.append(written.change)
             imports = dict.fromkeys(written.imports, found.document) | imports
-            causes.append(cause_of(found, written.change))
+            causes.append(_cause_of(found, written.change))
             doubts.append(doubt_of(found))
             found.rule.note_use()
     if not causes:
@@ -153,11 +153,11 @@ def _together(matches: Iterable[Match]) -> Suggestion | None:
     return Suggestion(causes[0], *edits, doubt=each_once(*doubts))
 
 
-def overlap(first: Change, second: Change) -> bool:
+def _overlap(first: Change, second: Change) -> bool:
     return first.start < second.end and second.start < first.end
 
 
-def cause_of(found: Match, change: Change) -> str:
+def _cause_of(found: Match, change: Change) -> str:
     rule = found.rule
     old, new = (" ".join(text.split()) for text in (found.document.of(found.node), change.text))
     if rule.new == "pass":

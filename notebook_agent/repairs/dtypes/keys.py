@@ -112,7 +112,8 @@ async def keys_of_two_types(scene: Scene) -> Findings:
             yield Suggestion(cause, *_read_as_text(scene, tables[side], pair[side]))
         elif isinstance(tables[side], ast.Name):
             line = source.insert_before(call, f"{columns[side]} = {code}")
-            yield Suggestion(cause, *[imported] * (pandas + "." in code), line, doubt=doubt)
+            imports = [imported] if f"{pandas}." in code else []
+            yield Suggestion(cause, *imports, line, doubt=doubt)
         elif str(pair[side]).isidentifier():
             yield Suggestion(
                 cause, suffix(source, tables[side], f".assign({pair[side]}={code})"), doubt=doubt

@@ -202,9 +202,9 @@ def _marks(reading: Reading, numbers: list[str]) -> None:
         example = next(text for text in numbers if "." in text)
         reading.doubts.append(f"The stop in {shown(example)} is taken as a decimal point.")
     if other and not english:
-        reading.replaced += [(".", "")] * ("." in has) + [(",", ".")] * ("," in has)
+        reading.replaced += [(old, new) for old, new in ((".", ""), (",", ".")) if old in has]
     elif english:
-        reading.removed += [","] * ("," in has)
+        reading.removed += has & {","}
     elif all(re.fullmatch(r"\d*[.,]?\d{1,2}|\d+", text) for text in numbers):
         reading.replaced.append((",", "."))
     else:

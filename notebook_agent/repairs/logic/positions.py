@@ -65,9 +65,8 @@ async def position_used_as_label(scene: Scene) -> Findings:
     changes = []
     for other in source.walk(ast.Subscript):
         first = other.slice.elts[0] if isinstance(other.slice, ast.Tuple) else other.slice
-        if root(other) != root(node) or not (await scene.describe(first)).is_a(
-            "int", "integer", *["ndarray"] * (other is node)
-        ):
+        kinds = ("int", "integer", "ndarray") if other is node else ("int", "integer")
+        if root(other) != root(node) or not (await scene.describe(first)).is_a(*kinds):
             continue
         holder = other.value
         if isinstance(holder, ast.Attribute) and holder.attr in ("loc", "at"):

@@ -7,7 +7,7 @@ import re
 
 from ..columns.missing import missing_label
 from ..findings import Ask, Findings, Suggestion
-from ..nodes import argument, callee, listed, literal, shown, string
+from ..nodes import argument, callee, each_once, listed, literal, shown, string
 from ..origins import calls_behind
 from ..plugin import repair
 from ..scene import Scene
@@ -117,11 +117,11 @@ async def read_with_wrong_options(scene: Scene) -> Findings:
         if failed or garbled:
             options["encoding"] = sample.encoding
             reasons.append(f"is encoded as {sample.encoding}")
-            doubts += [sample.doubt] * bool(sample.doubt)
+            doubts.append(sample.doubt)
         if options:
             cause = f"{shown(sample.path or 'The text')} {'; it '.join(reasons)}."
             edit = step.document.change(*with_options(step.document, call, options))
-            yield Suggestion(cause, edit, doubt=" ".join(doubts))
+            yield Suggestion(cause, edit, doubt=each_once(*doubts))
 
 
 @repair("UnicodeDecodeError", order=34)

@@ -35,9 +35,8 @@ async def split_into_too_many(scene: Scene) -> Findings:
         return
     in_pandas = getattr(call.func.value, "attr", "") == "str"
     changes = [source.add_argument(call, f"{'n' if in_pandas else 'maxsplit'}={count}")]
-    changes += [source.set_keyword(call, "expand", "True")] * (
-        in_pandas and not argument(call, "expand")
-    )
+    if in_pandas and not argument(call, "expand"):
+        changes.append(source.set_keyword(call, "expand", "True"))
     if in_pandas and await scene.evaluate(
         f"{ast.unparse(call.func)}({', '.join(map(ast.unparse, call.args))}).str.len().max()"
     ) == len(names):
@@ -58,7 +57,8 @@ async def split_into_too_many(scene: Scene) -> Findings:
     from_right = count == 1 and all(
         tail.replace(".", "").isdigit() or tail.isupper() for tail in tails
     )
-    changes += [source.rename(call.func, "rsplit")] * from_right
+    if from_right:
+        changes.append(source.rename(call.func, "rsplit"))
     doubt = f"The extra separators are left in the {'first' if from_right else 'last'} part."
     yield Suggestion(
         f"Some of the text splits into more than {len(names)} parts.", *changes, doubt=doubt

@@ -229,7 +229,7 @@ async def sorting_as_in_python_2(scene: Scene) -> Findings:
     if given := (words[0].value if words else extra[0] if extra else None):
         count = await scene.evaluate(f"({source.of(given)}).__code__.co_argcount")
         text = f"key=cmp_to_key({source.of(given)})" if count == 2 else f"key={source.of(given)}"
-        imports = [source.add_import("from functools import cmp_to_key")] * (count == 2)
+        imports = [source.add_import("from functools import cmp_to_key")] if count == 2 else []
         yield Suggestion(
             "Sorting takes its function as `key=`.",
             *imports,
