@@ -101,12 +101,14 @@ def _measure(page: Page, count: int) -> dict[str, float]:
         }
         with review_server(folder) as (address, server):
             figures |= _in_browser(page, address)
-            return figures | {"Server memory (MB)": server.memory_info().rss / 1e6}
+            figures["Server memory (MB)"] = server.memory_info().rss / 1e6
+        print(f"Measured {count:,} traces.", file=sys.stderr)
+        return figures
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("counts", type=int, nargs="*", default=[1_000, 10_000, 100_000])
+    parser.add_argument("counts", type=int, nargs="*", default=[10_000, 100_000])
     counts = parser.parse_args().counts
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

@@ -30,18 +30,30 @@ def served(tmp_path_factory):
         yield address, folder
 
 
+@pytest.fixture(scope="module")
+async def shared_page(browser, served):
+    page = await new_page(browser)
+    page.faults = []
+    page.on("pageerror", lambda error: page.faults.append(error.message))
+    page.on("request", lambda r: "//127.0.0.1:" in r.url or page.faults.append(r.url))
+    await visit(page, served[0], "first")
+    yield page
+    await page.context.close()
+
+
 @pytest.fixture
-async def review(page, served):
+async def review(shared_page, served):
     """The page on its first trace, with no annotations from earlier tests."""
-    address, folder = served
+    page, (address, folder) = shared_page, served
     shutil.rmtree(folder / "annotations", ignore_errors=True)
-    faults = []
-    page.on("pageerror", lambda error: faults.append(error.message))
-    page.on("request", lambda r: "//127.0.0.1:" in r.url or faults.append(r.url))
-    await visit(page, address, "first")
+    page.faults.clear()
+    await page.goto(f"{address}&trace=t0")
+    await opened(page, "t0")
     await expect(page.locator(".list .label")).to_have_count(0)
     yield page
-    assert not faults
+    await expect(page.get_by_text("Saving…")).to_have_count(0)
+    await page.emulate_media(color_scheme="light")
+    assert not page.faults
 
 
 async def visit(page, address, reviewer):

@@ -1,3 +1,4 @@
+import errno
 import json
 import random
 
@@ -5,9 +6,11 @@ import nbformat
 import pytest
 
 from notebook_agent import limits
+from notebook_agent.batch import Fixed
 from notebook_agent.errors import BadInput
 from notebook_agent.ipynb import reading, writing
 from notebook_agent.patch import Patch
+from notebook_agent.report import Report
 from tests.notebooks import code, notebook
 
 TEXTS = ["", "a\nb", "é ✓ 日本\n", 'quote " and \\ ]},', "\u2028\x0c", "tab\t\n\n"]
@@ -98,3 +101,27 @@ def test_what_is_not_a_notebook_is_refused_with_its_name_and_the_reason(tmp_path
     (tmp_path / "my file.ipynb").write_bytes(data)
     with pytest.raises(BadInput, match=f"my file.ipynb: .*{reason}"):
         reading.read(tmp_path / "my file.ipynb")
+
+
+def test_a_file_past_the_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "n.ipynb").open("wb") as file:
+        file.truncate(limits.NOTEBOOK_BYTES + 1)
+    with pytest.raises(BadInput, match="500,000,001 bytes, and the limit is 500,000,000"):
+        reading.read(tmp_path / "n.ipynb")
+
+
+def test_a_notebook_is_replaced_whole_or_not_at_all(tmp_path, monkeypatch):
+    def full_disk(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    path = tmp_path / "n.ipynb"
+    path.write_text(WHOLE)
+    fixed = Fixed(reading.read(path), "new", Report(notebook="", fixes=[], remaining=[]))
+    monkeypatch.setattr("os.fsync", full_disk)
+    with pytest.raises(BadInput, match="No space left"):
+        fixed.write(path)
+    assert [file.read_text() for file in tmp_path.iterdir()] == [WHOLE]
+    path.write_text("saved meanwhile")
+    with pytest.raises(BadInput, match="changed while it was being fixed"):
+        fixed.write(path)
+    assert path.read_text() == "saved meanwhile"
