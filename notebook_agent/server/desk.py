@@ -133,10 +133,11 @@ class Desk:
         await self._kernels.close()
 
     async def _make_room(self) -> None:
+        self._require_capacity()
         idle = [fix.id for _, fix in self._fixes.values() if not fix.working]
         for fix_id in idle[: max(0, len(self._fixes) + 1 - limits.OPEN_FIXES)]:
             await self.discard(fix_id)
-        self._require_capacity()
+        self._require_capacity()  # Others may have started meanwhile.
 
     def _require_capacity(self) -> None:
         if sum(fix.working for _, fix in self._fixes.values()) >= limits.WORKING_FIXES:
