@@ -76,7 +76,7 @@ async def test_text_stays_text_and_the_preview_is_untrusted_and_fetches_nothing(
     await notebook.unfold("What was sent")
     await notebook.unfold("Request 1 ")
     await notebook.unfold("as JSON")
-    shown = notebook.card.locator(".na-code").last
+    shown = notebook.card.locator(".na-code", has_text='"messages"')
     assert await shown.evaluate("code => JSON.parse(code.textContent)") == endpoint.requests[0]
 
 
