@@ -76,6 +76,22 @@ async def new_category(scene: Scene) -> Findings:
             f"{shown(scene.match[1])} is not yet one of the categories.",
             suffix(scene.source, column, added),
         )
+    match scene.statement:
+        case ast.Assign(
+            targets=[
+                ast.Subscript(value=ast.Attribute(value=table), slice=ast.Tuple(elts=[_, key]))
+            ],
+            value=ast.Constant() as value,
+        ):
+            source = scene.source
+            code = f"{source.operand(table)}[{source.of(key)}]"
+            line = f"{code} = {code}.cat.add_categories({source.of(value)})"
+            is_ordered = await scene.evaluate(f"{code}.cat.ordered")
+            yield Suggestion(
+                f"{shown(scene.match[1])} is not yet one of the categories.",
+                source.insert_before(value, line),
+                doubt="It becomes the greatest of them." if is_ordered else "",
+            )
 
 
 @repair(

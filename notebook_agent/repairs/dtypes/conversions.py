@@ -238,19 +238,3 @@ async def caret_for_power(scene: Scene) -> Findings:
             doubt = f"Check whether {shown(node)} means a power too."
     if changes:
         yield Suggestion("In Python a power is `**`: `^` works on bits.", *changes, doubt=doubt)
-
-
-@repair("_?UFunc\\w+|TypeError", r"Cannot cast ufunc '\w+' output")
-async def integers_changed_in_place(scene: Scene) -> Findings:
-    """fractions stored in an array of integers"""
-    if isinstance(node := scene.node, ast.AugAssign):
-        source, name = scene.source, root(node.target)
-        line = source.insert_before(node, f"{name} = {name}.astype(float)")
-        doubt = (
-            f"{shown(name)} is now a new array, so the caller's is not changed."
-            if scene.callers
-            else ""
-        )
-        yield Suggestion(
-            f"{shown(name)} holds integers, and the result has fractions.", line, doubt=doubt
-        )

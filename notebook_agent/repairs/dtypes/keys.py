@@ -1,40 +1,17 @@
-"""Keys and codes that are numbers in one place and text in another."""
+"""Keys that are numbers in one place and text in another."""
 
 from __future__ import annotations
 
 import ast
 
-from ..document import Rewrite
 from ..findings import Ask, Findings, Suggestion
-from ..nodes import argument, callee, literal, shown, string, suffix
-from ..origins import calls_behind, library
+from ..nodes import argument, callee, literal, shown, suffix
+from ..origins import library
 from ..plugin import repair
 from ..scene import Scene
 from ..tables import labels_of, tables_given, texts_of
 from . import date_formats
-
-
-def _read_as_text(scene: Scene, table: ast.expr, label: str) -> list[Rewrite]:
-    """Only the reader can keep the leading zeros that a number loses."""
-    for step, call in calls_behind(scene, table, "read_csv", "read_excel", "read_table")[:1]:
-        given, document = argument(call, "dtype"), step.document
-        if given is None or isinstance(given, ast.Dict):
-            rest = f", {document.of(given)[1:]}" if given else "}"
-            return [
-                document.change(
-                    document.set_keyword(call, "dtype", f"{{{literal(label)}: str{rest}")
-                )
-            ]
-    return []
-
-
-async def _as_in_file(scene: Scene, table: ast.expr, label: str) -> str:
-    """Code for the column as its file spells it."""
-    for _, call in calls_behind(scene, table, "read_csv", "read_excel", "read_table")[:1]:
-        keywords = [word for word in call.keywords if word.arg != "dtype"]
-        again = ast.Call(call.func, call.args, [*keywords, ast.keyword("dtype", ast.Name("str"))])
-        return f"{ast.unparse(again)}[{label!r}]"
-    return "None"
+from .codes import as_in_file, has_zeros, read_as_text
 
 
 @repair("ValueError|MergeError", r"trying to merge on|incompatible merge keys")
@@ -90,11 +67,14 @@ async def keys_of_two_types(scene: Scene) -> Findings:
                 if "float" in (await scene.describe(other)).dtype
                 else f"{other}.astype(str)"
             )
+            padded = (at, f"{digits}.str.zfill({width})")
+            # The first of equals is taken, so those that keep leading zeros come first.
             options = [
-                (at, await _as_in_file(scene, tables[at], pair[at])),
+                (at, await as_in_file(scene, tables[at], pair[at])),
+                *[padded] * has_zeros(text.values),
                 (1 - at, f"{pandas}.to_numeric({words})"),
                 (at, digits),
-                (at, f"{digits}.str.zfill({width})"),
+                padded,
                 (1 - at, f'{pandas}.to_numeric({words}.str.extract(r"(\\d+)", expand=False))'),
             ]
         scores = []
@@ -109,7 +89,7 @@ async def keys_of_two_types(scene: Scene) -> Findings:
         if "extract" in code:
             doubt = "Only the digits in the keys are compared."
         if "read_" in code and best == 0:
-            yield Suggestion(cause, *_read_as_text(scene, tables[side], pair[side]))
+            yield Suggestion(cause, *await read_as_text(scene, tables[side], pair[side]))
         elif isinstance(tables[side], ast.Name):
             line = source.insert_before(call, f"{columns[side]} = {code}")
             imports = [imported] if f"{pandas}." in code else []
@@ -118,24 +98,3 @@ async def keys_of_two_types(scene: Scene) -> Findings:
             yield Suggestion(
                 cause, suffix(source, tables[side], f".assign({pair[side]}={code})"), doubt=doubt
             )
-
-
-@repair("AttributeError", r"Can only use \.str accessor")
-async def code_read_as_a_number(scene: Scene) -> Findings:
-    """a code that was read as a number"""
-    match scene.node:
-        case ast.Attribute(value=ast.Subscript(value=table, slice=key) as column) if string(key):
-            label, source = str(string(key)), scene.source
-        case _:
-            return
-    kind = (await scene.describe(column)).dtype
-    cause = (
-        f"{shown(label)} was read as {'dates' if 'datetime' in kind else 'numbers'}, so it has "
-        "no `.str`."
-    )
-    converted = calls_behind(scene, column, "astype", "to_numeric", "to_datetime")
-    changed = any(label in map(string, step.nodes) for step, _ in converted)
-    if not changed and "datetime" not in kind and (edits := _read_as_text(scene, table, label)):
-        yield Suggestion(cause, *edits)
-    doubt = "Turning numbers into text does not bring back leading zeros or the original format."
-    yield Suggestion(cause, suffix(source, column, ".astype(str)"), doubt=doubt)

@@ -10,6 +10,7 @@ from ..origins import library
 from ..plugin import repair
 from ..scene import Scene
 from . import numerals
+from .durations import leading_unit
 from .numbers import ABOUT_TEXT, CONVERSION
 from .suspects import is_handled_as_text_later, suspects
 
@@ -45,7 +46,7 @@ async def answers_or_durations(scene: Scene) -> Findings:
             edit = suspect.set_to(f"{suspect.code}.map({literal(flags)})")
             yield Suggestion(f"{label} holds yes and no as words, which count as 1 and 0.", edit)
         elif all(re.fullmatch(r"\d+:[0-5]\d(?:\.\d+)?", text) for text in values):
-            hours = re.search(r"(?i)hours and minutes|h+:mm(?!:)", scene.prose)
+            hours = leading_unit(scene, values, suspect.label)[0] == "hours"
             pandas, imported = library(scene, "pandas", suspect.step.document)
             text = f'{suspect.code} + ":00"' if hours else f'"0:" + {suspect.code}'
             code = f"{pandas}.to_timedelta({text}).dt.total_seconds(){' / 60' * bool(hours)}"

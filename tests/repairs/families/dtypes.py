@@ -113,9 +113,13 @@ EXAMPLES = {
         ),
         [7, 8],
     ),
-    "code_read_as_a_number: a code read as a number": (
-        "df = pd.read_csv('a.csv')\n---\nresult = df['zip'].str[:2]",
-        ["02", "10"],
+    "code_read_as_a_number: with no file": (
+        column(2134) + "result = df.v.str[:2]",
+        Doubted(["21"]),
+    ),
+    "code_lost_its_zeros: sliced and joined": (
+        "df = pd.read_csv('a.csv')\n---\nresult = 'US' + df['zip'] + df['zip'].str[:2]",
+        ["US0213402", "US1002710"],
         {"a.csv": "zip\n02134\n10027\n"},
     ),
     "number_joined_to_text: a number joined to text": (
@@ -231,5 +235,70 @@ EXAMPLES = {
         "from sklearn.linear_model import LinearRegression as L\n"
         "result = L(fit_intercept=0).fit([[1]], [2]).coef_",
         [2],
+    ),
+    "integers_changed_in_place: pixels, seen through a view": (
+        "img = np.array([[100, 200]], 'uint8')\nresult = img[0]\nimg *= 1.5",
+        Doubted([150, 255]),
+    ),
+    "integers_changed_in_place: rows in a loop": (
+        "result = np.array([[1, 3]])\nfor row in result:\n    row /= 4",
+        Doubted([[0.25, 0.75]]),
+    ),
+    "containers_saved_as_text: before explode": (
+        "df = pd.read_csv('a.csv')\n---\ndf = df.explode('v')\nresult = df['v'].astype(int)",
+        [1, 2, 3],
+        {"a.csv": 'k,v\na,"[1, 2]"\nb,[3]\n'},
+    ),
+    "categories_have_no_order: stated": (
+        "result = pd.Categorical(['elm', 'oak'], categories=['oak', 'elm']).max()",
+        "elm",
+    ),
+    "categories_have_no_order: a usual scale": (
+        column("low", "high") + "result = df['v'].astype('category').max()",
+        Doubted("high"),
+    ),
+    "categories_have_no_order: never by the alphabet": (
+        column("elm", "oak") + "result = df['v'].astype('category') > 'elm'",
+        ...,
+    ),
+    "categories_joined_to_text: a suffix": (
+        column("a") + "result = df['v'].astype('category') + '!'",
+        ["a!"],
+    ),
+    "duration_with_two_parts: beside three": (
+        column("59:30", "1:00:10") + "result = pd.to_timedelta(df['v']).dt.seconds",
+        Doubted([3570, 3610]),
+    ),
+    "duration_with_two_parts: nothing tells": (column("3:30") + "pd.to_timedelta(df['v'])", ...),
+    "accessor_of_a_table: strip": (
+        column(" a") + "df['w'] = 'b '\nresult = df[['v', 'w']].str.strip().values",
+        [["a", "b"]],
+    ),
+    "function_of_one_text: sub": (
+        column("a1", "b2") + "import re\nresult = re.sub('[0-9]', '', df['v'])",
+        ["a", "b"],
+    ),
+    "text_taken_for_a_pattern: a bracket": (
+        column("a (b", "b") + "result = df['v'].str.contains('(b')",
+        [True, False],
+    ),
+    "lists_in_a_column: copies": (
+        column([1], [1], [2]) + "result = df.drop_duplicates().index",
+        [0, 2],
+    ),
+    "several_results_in_a_row: two targets": (
+        column("a b", "c d", "e f") + "df['x'], df['y'] = df['v'].str.split()\nresult = df['y']",
+        ["b", "d", "f"],
+    ),
+    "gap_among_texts: where": ("result = np.where([True, False], 'a', np.nan)", ["a", None]),
+    "fractions_cast_to_integers: rounded": (
+        column(1.7) + "result = df['v'].astype('Int64')",
+        Doubted([2]),
+    ),
+    "periods_in_a_plot: months": (
+        "from matplotlib.figure import Figure\n"
+        "months = pd.period_range('2024-01', '2024-02', freq='M')\n"
+        "result = len(Figure().subplots().plot(months, [1, 2]))",
+        1,
     ),
 }

@@ -1,0 +1,85 @@
+"""Durations with two parts, which may be minutes and seconds or hours and minutes."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from ..findings import Ask, Findings, Suggestion
+from ..nodes import callee, receiver, shown, suffix
+from ..origins import is_repeated
+from ..plugin import repair
+from ..scene import Scene
+from ..spelling import words
+from ..tables import texts_of
+
+_TWO_PARTS = r"\s*\d+:[0-5]\d(?:\.\d+)?\s*"
+_THREE_PARTS = r"\s*\d+:\d\d:\d\d(?:\.\d+)?\s*"
+_FORMS = {
+    "minutes": r"(?i)(?<![:h_])(?<!h )mm?[:_ ]?ss|min(?:ute)?s?(?: and |[:_ ])sec",
+    "hours": r"(?i)hh?[:_ ]?mm(?![:_ ]?ss)|h(?:ou)?rs?(?: and |[:_ ])min",
+}
+_TYPICAL = {
+    "minutes": {"lap", "laps", "pace", "split", "splits", "song", "songs", "track", "tracks"},
+    "hours": {"shift", "shifts", "sleep", "flight", "flights", "hours", "worked", "overtime"},
+}
+_SMALLER = {"minutes": "seconds", "hours": "minutes"}
+
+
+def leading_unit(scene: Scene, values: list[str], name: str) -> tuple[str, bool]:
+    """`minutes`, `hours` or nothing, and whether that is sure."""
+    if any(re.fullmatch(_TWO_PARTS, text) and "." in text for text in values):
+        return "minutes", True
+    for text in (name, scene.prose):
+        if len(stated := [unit for unit, form in _FORMS.items() if re.search(form, text)]) == 1:
+            return stated[0], text is name
+    if any(re.fullmatch(_THREE_PARTS, text) for text in values):
+        return "minutes", False
+    typical = [unit for unit, names in _TYPICAL.items() if names & set(words(name))]
+    return typical[0] if len(typical) == 1 else "", False
+
+
+@repair("ValueError", r"expected hh:mm:ss|unit abbreviation|only leading negative", order=48)
+async def duration_with_two_parts(scene: Scene) -> Findings:
+    """a duration such as `3:30`, where pandas wants three parts"""
+    call, source = scene.call, scene.source
+    if not call or not call.args:
+        return
+    given = call.args[0] if callee(call) in ("to_timedelta", "Timedelta") else receiver(call)
+    if not given or not (texts := await texts_of(scene, given)):
+        return
+    short = [text for text in texts.values if re.fullmatch(_TWO_PARTS, text)]
+    if not short:
+        return
+    value, cause = await scene.describe(given), f"{shown(short[0])} has two parts, not `hh:mm:ss`."
+    every = len(short) == len(texts.values) and all(text == text.strip() for text in short)
+    is_column = value.is_a("Series", "Index")
+    if not is_column and not (every and value.is_a("str", "list")):
+        return
+
+    def read_as(unit: str, is_sure: bool = True) -> Suggestion:
+        form = '"0:" + {}' if unit == "minutes" else '{} + ":00"'
+        if value.is_a("list"):
+            change = source.replace(given, f"[{form.format('t')} for t in {source.of(given)}]")
+        elif every and given in call.args and (is_column or not is_repeated(scene)):
+            change = source.replace(given, form.format(source.operand(given)))
+        elif is_column:
+            new = r"0:\1" if unit == "minutes" else r"\1:00"
+            change = suffix(
+                source, given, rf'.str.replace(r"^\s*(\d+:[\d.]+)\s*$", r"{new}", regex=True)'
+            )
+        else:
+            # Other turns may bring text that has all three parts.
+            text = source.operand(given)
+            change = source.replace(
+                given, f'{form.format(text)} if {text}.count(":") == 1 else {text}'
+            )
+        label = f"{unit} and {_SMALLER[unit]}"
+        doubt = "" if is_sure else f"{shown(short[0])} is taken as {label}."
+        return Suggestion(cause, change, doubt=doubt, label=label.capitalize())
+
+    unit, is_sure = leading_unit(scene, texts.values, ast.unparse(given))
+    if unit:
+        yield read_as(unit, is_sure)
+    else:
+        yield Ask(cause, "Which parts are they?", *map(read_as, _SMALLER))
