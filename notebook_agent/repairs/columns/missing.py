@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 
 from ..document import Document, Rewrite
-from ..nodes import callee, literal, literal_at, receiver, root, string
+from ..nodes import callee, literal, literal_at, receiver, root, sides, string
 from ..origins import feeding, function_around, steps_in
 from ..scene import Scene
 from ..tables import Labels, labels_of
@@ -40,6 +40,40 @@ class Missing:
                 text = _word(str(self.label)).sub(str(word).replace("\\", r"\\"), document.of(node))
             edits.append(document.change(document.replace(node, text)))
         return edits
+
+    @property
+    def beside(self) -> set[str]:
+        """The labels that it is set against or listed with, and so cannot stand for."""
+        document, node = self.uses[0]
+        outer = document.parent(node)
+        if isinstance(node, ast.Constant) and isinstance(outer, ast.Subscript):
+            shape = ast.unparse(outer.value)
+            others = [n for n in _opposite(document, outer) if isinstance(n, ast.Subscript)]
+            return {string(n.slice) or "" for n in others if ast.unparse(n.value) == shape}
+        if isinstance(node, ast.Attribute):
+            shape = ast.unparse(node.value)
+            named = [n for n in _opposite(document, node) if isinstance(n, ast.Attribute)]
+            return {n.attr for n in named if ast.unparse(n.value) == shape}
+        return {string(n) or "" for n in outer.elts} if isinstance(outer, ast.List) else set()
+
+    @property
+    def also_read(self) -> set[str]:
+        """The labels that its statement reads in other roles."""
+        document, node = self.uses[0]
+        found = set()
+        for each in ast.walk(document.statement(node)):
+            outer = document.parent(each)
+            if isinstance(each, ast.Attribute) and getattr(outer, "func", None) is not each:
+                found.add(each.attr)
+            elif not isinstance(getattr(outer, "ctx", None), ast.Store):
+                found.add(string(each) or "")
+        return found
+
+
+def _opposite(document: Document, operand: ast.AST) -> list[ast.expr]:
+    outer = document.parent(operand)
+    is_square = isinstance(getattr(outer, "op", None), ast.Mult)
+    return [] if is_square else sides(outer)
 
 
 def _word(label: str) -> re.Pattern[str]:

@@ -27,6 +27,7 @@ from ..scene import Scene
 from ..spelling import fold
 from ..tables import labels_of
 from .missing import ERRORS, MESSAGES, missing_label
+from .nested import field_doubt
 
 _DEFAULT_NAMES: dict[str, dict[str | int, str]] = {
     "melt": {"variable": "var_name", "value": "value_name"},
@@ -163,20 +164,10 @@ def _takes_an_index(outer: ast.AST | None) -> bool:
 
 @repair(ERRORS, MESSAGES, order=51)
 async def label_one_level_down(scene: Scene) -> Findings:
-    """a label inside a two-level header, or inside nested records"""
+    """a label inside nested records"""
     if not (missing := await missing_label(scene)) or not isinstance(label := missing.label, str):
         return
     node, labels, table = scene.node, missing.labels, ast.unparse(missing.table)
-    pairs = [key for key in labels.keys if isinstance(key, list)]
-    found = [
-        k
-        for k in pairs
-        if label in k
-        or fold(label) in (fold("".join(map(str, k))), fold("".join(map(str, k[::-1]))))
-    ]
-    if len(found) == 1:
-        cause = f"The columns have two levels, so this one is {shown(literal(tuple(found[0])))}."
-        yield Suggestion(cause, *missing.instead(tuple(found[0])))
     if labels.kind == "mapping" and isinstance(node, ast.Subscript):
         code = f"[k for k, v in {table}.items() if isinstance(v, dict) and label in v]"
         if len(outer := await scene.evaluate(code, label=label) or []) == 1:
@@ -196,12 +187,15 @@ async def label_one_level_down(scene: Scene) -> Findings:
             for n in await scene.evaluate(code) or ()
             if fold(label) in (fold(n), fold(n.split(".")[-1]))
         ]
-        if len(flat) == 1:
+        # Unpacking takes away the columns of dictionaries, which other code may use.
+        spelt = {string(n.slice) for d in scene.documents for n in d.walk(ast.Subscript)}
+        if len(flat) == 1 and flat[0].split(".")[0] not in spelt:
             edit = step.document.change(step.document.rename(call.func, "json_normalize"))
             cause = (
                 f"{shown(label)} is nested inside the records, which `DataFrame` does not unpack."
             )
-            yield Suggestion(cause, edit, *missing.instead(flat[0]))
+            doubt = field_doubt(label, flat[0], labels.names)
+            yield Suggestion(cause, edit, *missing.instead(flat[0]), doubt=doubt)
 
 
 @repair(ERRORS, MESSAGES, order=53)

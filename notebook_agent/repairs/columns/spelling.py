@@ -38,7 +38,8 @@ def _respelt(missing: Missing, found: Near) -> list[Suggestion | Ask]:
 def _options(scene: Scene, missing: Missing) -> list[str]:
     by_row = isinstance(missing.table, ast.Attribute) and missing.table.attr in ("loc", "at")
     rows = [row for row in missing.labels.rows if isinstance(row, str)] if by_row else []
-    return [*missing.labels.names, *rows]
+    taken = missing.beside
+    return [name for name in (*missing.labels.names, *rows) if name not in taken]
 
 
 @repair(ERRORS, MESSAGES, order=44)
@@ -240,6 +241,9 @@ async def longer_label(scene: Scene) -> Findings:
         if labels and label in labels.names:
             yield f"{label} is a column of {other}, but not of {name}."
     cause = f"{shown(missing.table)} has no {shown(label)}, and nothing with a name like it."
-    choices = [Suggestion(cause, *missing.instead(o), label=shown(o)) for o in options]
+    taken = missing.also_read
+    choices = [
+        Suggestion(cause, *missing.instead(o), label=shown(o)) for o in options if o not in taken
+    ]
     question = f"Which did you mean, or where should {shown(label)} come from?"
     yield Ask(cause, question, *choices * (len(choices) <= 8))

@@ -10,6 +10,7 @@ PAIR = (
     'a = pd.DataFrame({"id": [1, 2], "n": [5, 6]})\nb = pd.DataFrame({"%s": [2, 1], "%s": '
     "[%s]})\n---\n"
 )
+SUMMED = "t = df.groupby('shop').agg({'size': ['min', 'sum']}).reset_index()\n"
 READ = "df = pd.read_csv('a.csv')\n---\n"
 
 EXAMPLES = {
@@ -68,7 +69,7 @@ EXAMPLES = {
         ),
         ["a", "b", 3, 4],
     ),
-    "label_one_level_down: two levels": (
+    "label_in_two_levels: one statistic": (
         TABLE + "t = df.groupby('shop').agg({'size': ['min', 'sum']})\nresult = t['sum']",
         [2, 2],
     ),
@@ -134,4 +135,86 @@ EXAMPLES = {
         + "b = b.iloc[[0, 1, 1]]\nresult = a.merge(b, on='id', validate='m:1')['m']",
         Doubted([8, 7]),
     ),
+    "longer_label: no column is taken from itself": (
+        "df = pd.DataFrame({'net_price': [3]})\nresult = df['net_price'] - df['price']",
+        ...,
+    ),
+    "value_never_occurs: in a crosstab": (
+        TABLE + "t = pd.crosstab(df['size'], df['shop'])\nresult = t['a'] + t['z']",
+        Doubted([2, 0]),
+    ),
+    "longer_label: the mean of nothing is not 0": (
+        TABLE + "result = df.pivot_table('Unit Price', 'size', 'shop')['z']",
+        ...,
+    ),
+    "dummy_left_out: the first": (
+        TABLE + "df = pd.get_dummies(df, drop_first=True)\n---\nresult = df['shop_a'].sum()",
+        Doubted(2),
+    ),
+    "label_in_two_levels: joined names in a list": (
+        TABLE + SUMMED + "result = t[['shop', 'size_sum']].values",
+        [["a", 2], ["b", 2]],
+    ),
+    "label_in_two_levels: sorted by either": (TABLE + SUMMED + "t.sort_values('size')", ...),
+    "merge_with_two_levels: after agg": (
+        TABLE + SUMMED + "result = df.merge(t, on='shop')['size_min']",
+        Doubted([1, 1, 2]),
+    ),
+    "field_of_a_nested_column: two down": (
+        "df = pd.DataFrame({'user': [{'home': {'city': 'x'}}]})\nresult = df['city']",
+        ["x"],
+    ),
+    "field_of_a_nested_column: a name that anything has": (
+        "df = pd.DataFrame({'firm': [{'name': 'x'}], 'n': 1})\nresult = df['name']",
+        Doubted(["x"]),
+    ),
+    "field_already_unpacked: two lookups": (
+        "result = pd.json_normalize([{'user': {'age': 3}}])['user']['age']",
+        [3],
+    ),
+    "index_named_like_a_column: a count of the key": (
+        TABLE + "result = df.groupby('shop')['shop'].count().reset_index()['count']",
+        Doubted([2, 1]),
+    ),
+    "both_index_and_column: grouping": (
+        TABLE + "result = df.set_index('shop', drop=False).groupby('shop').size()",
+        [2, 1],
+    ),
+    "column_is_there_twice: with other values": (
+        "df = pd.DataFrame([[1, 2]], columns=['a', 'a'])\ndf['b'] = df['a']",
+        ...,
+    ),
+    "statistic_by_another_name: avg": (
+        TABLE + "result = df.groupby('shop')['Unit Price'].agg('avg')",
+        [1.5, 4],
+    ),
+    "table_sorted_by_nothing: one column": (
+        TABLE + "result = df[['size']].sort_values(ascending=False)['size']",
+        [2, 1, 1],
+    ),
+    "groups_sorted: the first of each": (
+        TABLE
+        + "result = df.groupby('shop').sort_values('Unit Price', ascending=False).head(1).index",
+        Doubted([2, 1]),
+    ),
+    "slice_of_unsorted_labels: dates": (
+        "s = pd.Series([3, 1, 2], pd.to_datetime(['2024-03', '2024-01', '2024-02']))\n"
+        "result = s.loc['2024-01-15':'2024-03-15']",
+        [2, 3],
+    ),
+    "nearest_merge_unsorted: on the right": (
+        PAIR % ("id", "m", "7, 8") + "result = pd.merge_asof(a, b, on='id')['m']",
+        [8, 7],
+    ),
+    "merge_with_no_key: values in common": (
+        PAIR % ("ref", "m", "7, 8") + "result = a.merge(b)['m']",
+        Doubted([8, 7]),
+    ),
+    "mask_for_the_columns: all": (
+        TABLE + "result = list(df[df.nunique() > 2])",
+        Doubted(["Unit Price"]),
+    ),
+    "label_assigned_to: a column": (TABLE + "df.columns[0] = 'k'\nresult = df['k'][0]", "a"),
+    "one_value_for_a_list: text": (TABLE + "result = df['shop'].isin('a').sum()", 2),
+    "quantiles_that_tie: quartiles": (TABLE + "result = pd.qcut(df['size'], 4)", ...),
 }
