@@ -81,7 +81,7 @@ _IN_THE_DATA = (
     (
         "ZeroDivisionError|StatisticsError",
         "",
-        "Something that is divided by is zero or empty.",
+        "The code divides by zero, or works out a statistic of too few values.",
         "Is data missing, or what should the result be in that case?",
     ),
     (
@@ -122,7 +122,8 @@ def _deliberate(scene: Scene) -> ast.Raise | ast.Assert | None:
 async def deliberate_stop(scene: Scene) -> Findings:
     """a check or a `raise` that the author wrote"""
     statement, message = _deliberate(scene), scene.error.message.strip().split("\n")[0][:200]
-    said = f": {message.rstrip('.')}." if message else "."
+    ending = "" if re.search(r"[.?!…]['\")]?$", message) else "."
+    said = f": {message}{ending}" if message else "."
     if isinstance(statement, ast.Raise) or scene.error.name == "SystemExit":
         yield Ask(
             f"The code stops here on purpose{said}", "What has to happen before it may go on?"

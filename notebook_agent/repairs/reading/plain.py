@@ -30,11 +30,14 @@ async def header_read_as_data(scene: Scene) -> Findings:
             options |= (
                 {"skiprows" if callee(call) == "loadtxt" else "skip_header": count} if count else {}
             )
+            given = {word.arg: getattr(word.value, "value", None) for word in call.keywords}
+            options = {name: value for name, value in options.items() if given.get(name) != value}
             cause = (
                 f"{shown(sample.path)} has {SEPARATOR_NAMES[layout.separator]} between its "
                 f"fields{', and a header' * bool(count)}."
             )
-            yield Suggestion(cause, document.change(*with_options(document, call, options)))
+            if options:
+                yield Suggestion(cause, document.change(*with_options(document, call, options)))
         elif count == 1 and any(
             repr(cell)[1:-1] in scene.error.message for cell in layout.header if cell
         ):

@@ -51,6 +51,7 @@ async def sample_of(scene: Scene, call: ast.Call) -> Sample | None:
 
 def with_options(document: Document, call: ast.Call, options: dict[str, object]) -> list[Change]:
     texts = {
-        name: r'r"\s+"' if value == r"\s+" else literal(value) for name, value in options.items()
+        name: f'r"{value}"' if str(value).startswith(r"\s") else literal(value)
+        for name, value in options.items()
     }
     return [document.set_keyword(call, name, text) for name, text in texts.items()]

@@ -16,7 +16,7 @@ from .layout import Layout, layout_of
 from .sample import SEPARATOR_NAMES, Sample, sample_of, with_options
 
 _READERS = ("read_csv", "read_table")
-_AFTER_READING = (
+AFTER_READING = (
     r"(?!NameError|SyntaxError|IndentationError|FileNotFound|Assertion|Import|Module)\w+Error"
 )
 _SIGNATURES = {
@@ -102,7 +102,7 @@ def _footer_lines(sample: Sample, layout: Layout) -> int:
     return count
 
 
-@repair(_AFTER_READING, order=32)
+@repair(AFTER_READING, order=32)
 async def read_with_wrong_options(scene: Scene) -> Findings:
     """a file's separator, encoding, title rows or decimal mark"""
     for step, call in calls_behind(scene, None, *_READERS):
@@ -143,7 +143,7 @@ async def opened_with_wrong_encoding(scene: Scene) -> Findings:
             )
 
 
-@repair(_AFTER_READING + "|BadZipFile|BadGzipFile|ArrowInvalid", order=31)
+@repair(AFTER_READING + "|BadZipFile|BadGzipFile|ArrowInvalid", order=31)
 async def wrong_reader(scene: Scene) -> Findings:
     """a reader for another kind of file"""
     readers = (*_READERS, "read_excel", "read_json", "read_parquet", "read_pickle")
@@ -194,8 +194,9 @@ async def rows_with_too_many_fields(scene: Scene) -> Findings:
     layout = layout_of(sample.text) if sample else None
     if not call or not layout:
         return
-    width, separator = len(layout.header), layout.separator
-    long = [row for row in layout.rows[1:] if len(row) > width]
+    width, separator = len(layout.header), layout.separator.replace(r"\s+", " ")
+    if not (long := [row for row in layout.rows[1:] if len(row) > width]):
+        return
     regular = Layout(separator, 0, [row for row in layout.rows if len(row) == width], width)
     free = [at for at in range(width) if at not in regular.numeric]
 
@@ -210,7 +211,7 @@ async def rows_with_too_many_fields(scene: Scene) -> Findings:
     cause = (
         f"{len(long)} rows have more fields than the header, the first on line {scene.match[2]}."
     )
-    if long and not any(cell for row in long for cell in row[width:]):
+    if not any(cell for row in long for cell in row[width:]):
         yield Suggestion(
             f"{cause[:-1]}, but they are empty.",
             source.set_keyword(call, "usecols", f"range({width})"),

@@ -16,7 +16,7 @@ _BY_COLUMN = re.compile(r"(?i)\b(?:each|every|per) (?:column|feature|variable)\b
 _BY_ROW = re.compile(r"(?i)\b(?:each|every|per|its) (?:\S+ )?row\b")
 _ROW_BY_ROW = "This works row by row. If each column was meant, use `axis=0`."
 _OPEN_ENDED = re.compile(r"(?i)\d ?\+|^(?:>|over|above)|(?:and|or) (?:over|above|more|older|up)")
-_REDUCTIONS = ("sum", "mean", "max", "min", "std", "var", "median", "norm", "nansum", "nanmean")
+REDUCTIONS = ("sum", "mean", "max", "min", "std", "var", "median", "norm", "nansum", "nanmean")
 
 
 @repair("ValueError", r"could not be broadcast|Unable to coerce to Series", order=52)
@@ -34,19 +34,19 @@ async def one_value_for_each_row(scene: Scene) -> Findings:
     yield f"The shapes are {values[0].shape} and {values[1].shape}."
     for (side, value), other in zip(zip(sides, values, strict=True), reversed(values), strict=True):
         small, large = value.shape or (), other.shape or ()
-        if not small or len(small) >= len(large) or large[: len(small)] != small:
+        if len(small) != 1 or len(large) != 2 or large[:1] != small:
             continue
         cause = f"{shown(side)} has one value for each row, but NumPy lines it up with the columns."
-        if callee(side) in _REDUCTIONS and isinstance(side, ast.Call) and value.is_a("ndarray"):
+        if callee(side) in REDUCTIONS and isinstance(side, ast.Call) and value.is_a("ndarray"):
             axis = argument(side, "axis")
-            if axis and len(large) == 2 and _BY_COLUMN.search(scene.prose):
+            if axis and _BY_COLUMN.search(scene.prose):
                 doubt = "The notebook's text suggests one value for each column, not for each row."
                 yield Suggestion(cause, source.replace(axis, "0"), doubt=doubt)
             doubt = "" if _BY_ROW.search(scene.prose) else _ROW_BY_ROW
             yield Suggestion(cause, source.set_keyword(side, "keepdims", "True"), doubt=doubt)
-        index = f"[{', '.join([':'] * len(small) + ['None'] * (len(large) - len(small)))}]"
+        index = "[:, None]"
         if value.is_a("ndarray", "Series"):
-            reduced = callee(made(scene, side)[1]) in _REDUCTIONS
+            reduced = callee(made(scene, side)[1]) in REDUCTIONS
             doubt = _ROW_BY_ROW if reduced else ""
             change = suffix(source, side, ".to_numpy()" * value.is_a("Series") + index)
             yield Suggestion(cause, change, doubt=doubt)

@@ -157,14 +157,6 @@ async def new_data_not_prepared(scene: Scene) -> Findings:
             "been through it.",
             source.replace(given, text),
         )
-    if calls_behind(scene, model, "add_constant") and not calls_behind(
-        scene, given, "add_constant"
-    ):
-        function = ast.unparse(calls_behind(scene, model, "add_constant")[0][1].func)
-        yield Suggestion(
-            "The model has a constant term, and the new data lacks its column.",
-            *wrap(source, given, f"{function}(", ', has_constant="add")'),
-        )
     wanted, has = await scene.evaluate(
         f"[{name}.feature_names_in_, list({ast.unparse(given)}.columns)]"
     ) or ([], [])

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import ast
 import re
 
 from ...analysis.source import Change, Source
-from ...errors import ShadowUnavailable
 from ..findings import Findings, Suggestion
 from ..plugin import repair
 from ..scene import Scene
+from .closings import line_of, ranked
 from .text import ERRORS, code_only, code_span, error_line, gets_further
 
 _CLOSER = {"(": ")", "[": "]", "{": "}"}
-_MOST_PLACES = 8
 
 
 def _unpaired(text: str) -> tuple[list[int], int | None]:
@@ -69,91 +67,27 @@ def _options(source: Source) -> list[Change]:
     return options
 
 
-def _is_idle(source: Source, change: Change) -> bool:
-    """Whether the bracket that was put in makes a pair that changes nothing."""
-    if change.text not in ("(", ")") or change.end != change.start:
-        return False
-    text, stack = source.edited(change), []
-    for found in re.finditer(r"[()]", code_only(text)):
-        if found[0] == "(":
-            stack.append(found.start())
-        elif stack and change.start in (start := stack.pop(), found.start()):
-            bare = Source(text[:start] + text[start + 1 : found.start()] + text[found.end() :]).tree
-            whole = Source(text).tree
-            return bool(bare and whole and ast.dump(bare) == ast.dump(whole))
-    return False
-
-
-async def _result(scene: Scene, source: Source, line: int) -> str | None:
-    """What the mended statement gives. None if it raises."""
-    assert source.tree
-    done = [statement for statement in source.tree.body if statement.lineno <= line]
-    last = done[-1]
-    if isinstance(last, ast.Expr):
-        is_print = isinstance(last.value, ast.Call) and ast.unparse(last.value.func) == "print"
-        value = (
-            ast.Tuple(last.value.args)
-            if is_print and isinstance(last.value, ast.Call)
-            else last.value
-        )
-        done, shown = done[:-1], ast.unparse(value)
-    else:
-        shown = (
-            ast.unparse(last.targets[0]) if isinstance(last, ast.Assign) else repr(ast.dump(last))
-        )
-    result: str | None = await scene.evaluate(
-        "\n".join([*map(ast.unparse, done), f"repr(({shown}))"])
-    )
-    return result
-
-
 @repair(ERRORS, order=30)
 async def unpaired_bracket(scene: Scene) -> Findings:
     """a bracket that is missing, extra or of the wrong kind"""
     source = scene.source
-    if not source.error or "string" in source.error.msg:
+    if not source.error or "string" in source.error.msg or not (options := _options(source)):
         return
-    options = _options(source)
-    mended: dict[str, Change] = {}
-    for change in options:
-        if len(mended) < _MOST_PLACES and (tree := Source(source.edited(change)).tree):
-            mended.setdefault(ast.dump(tree), change)
-    found = sorted(
-        mended.values(),
-        key=lambda change: (
-            _is_idle(source, change) or (not change.text and source.text[change.start] in _CLOSER)
-        ),
-    )
-    if any(not _is_idle(source, change) and change.text for change in found):
-        found = [change for change in found if change.text and not _is_idle(source, change)] + [
-            c for c in found if not c.text and source.text[c.start] not in _CLOSER
+    places = await ranked(scene, options)
+    cause = f"The brackets on line {line_of(source, places[0].change if places else options[0])}"
+    cause += " do not pair up."
+    if places:
+        best, *others = places
+        rivals = [
+            Suggestion(cause, place.change, label=place.label)
+            for place in others
+            if place.oddness == best.oddness
         ]
-        found.sort(key=options.index)
-    line = source.text.count("\n", 0, (found or options or [Change(0, 0, "")])[0].start) + 1
-    cause = f"The brackets on line {line} do not pair up."
-    if len(given := found) > 1:
-        try:
-            results = [
-                await _result(scene, Source(source.edited(change)), line) for change in found
-            ]
-        except ShadowUnavailable:
-            results = []
-        found = (
-            list(
-                {r: c for r, c in reversed(list(zip(results, found, strict=False))) if r}.values()
-            )[::-1]
-            or found
+        elsewhere = " or ".join(place.label for place in others[:2])
+        doubt = f"The bracket could also go elsewhere, with another result: {elsewhere}."
+        yield Suggestion(
+            cause, best.change, doubt=doubt if others else "", label=best.label, rivals=rivals
         )
-        spoilt = [c for r, c in zip(results, given, strict=False) if re.search(r"\bnan\b", r or "")]
-        found.sort(key=lambda change: (change in spoilt, options.index(change)))
-    if found:
-        other = Source(source.edited(found[-1])).line(line).strip()
-        doubt = (
-            f"The bracket could also go elsewhere, with another result: `{other}`."
-            if len(found) > 1
-            else ""
-        )
-        yield Suggestion(cause, found[0], doubt=doubt)
         return
     # Two brackets are missing, or there is another fault further down.
     for change in options[:40]:

@@ -138,4 +138,10 @@ EXAMPLES = {
         "result = {}\nresult['a'] = 0\nresult['zz'] += 1",
         Doubted({"a": 0, "zz": 1}),
     ),
+    "tie_in_a_sort": ("result = sorted([(2, {}), (1, {1: 1}), (1, {})])[0][1]", Doubted({1: 1})),
+    "tie_in_a_heap": (
+        "import heapq\nh = []\nfor n in 'ab':\n    heapq.heappush(h, (1, {'n': n}))\n"
+        "p, first = heapq.heappop(h)\nresult = first['n'] + h[0][1]['n']",
+        Doubted("ab"),
+    ),
 }

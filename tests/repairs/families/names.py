@@ -1,5 +1,7 @@
 """Names, attributes, imports and calls."""
 
+from . import Doubted
+
 TABLE = 'df = pd.DataFrame({"city": ["Oslo", "Rome"], "count": [3, 5]})\n---\n'
 FIT = "from sklearn.linear_model import LinearRegression\n"
 FILL = """
@@ -146,5 +148,18 @@ EXAMPLES = {
     "missing_self: in a method": (
         "class A:\n    rate = 2\n    def f(self):\n        return rate\n---\nresult = A().f()",
         2,
+    ),
+    "name_in_several_libraries: a distribution": ("result = norm.cdf(0)", 0.5),
+    "name_in_several_libraries: a length": ("result = norm([3, 4])", Doubted(5)),
+    "mode_lost_its_axis": (
+        "from scipy.stats import mode\nvalue, _ = mode([1, 2, 2])\n---\nresult = value[0]",
+        2,
+    ),
+    "no_constant_in_new_data: the constant last": (
+        "from statsmodels.regression.linear_model import OLS\n"
+        "from statsmodels.tools import add_constant\n"
+        "fit = OLS([1, 3, 5], add_constant([0, 1, 2], prepend=False)).fit()\n"
+        "---\nresult = fit.predict(10).round()",
+        [21],
     ),
 }

@@ -119,4 +119,44 @@ EXAMPLES = {
         Doubted(3),
         {"test/a.csv": PLAIN},
     ),
+    "spaces_inside_fields: wider gaps between them": (
+        "result = pd.read_csv('a.txt', sep=r'\\s+')['city'][1]",
+        "New York",
+        {"a.txt": "city  pop\nRome  3\nNew York  8\n"},
+    ),
+    "spaces_inside_fields: fixed widths": (
+        "result = pd.read_csv('a.txt')['n'].sum()",
+        Doubted(6),
+        {"a.txt": "who    town  n\nAnn Wu Rome  1\nBo           2\nCy     Oslo  3\n"},
+    ),
+    "rows_with_too_many_fields: single spaces": (
+        "result = pd.read_csv('a.txt', sep=r'\\s+')['city'][1]",
+        Doubted("New York"),
+        {"a.txt": "city pop\nRome 3\nNew York 8\nOslo 1\n"},
+    ),
+    "more_than_numbers: a gap and a closing line": (
+        "result = np.nansum(np.loadtxt('a.csv', delimiter=',', skiprows=1))",
+        Doubted(8),
+        {"a.csv": "a,b\n1,\n3,4\nTotal,4\n"},
+    ),
+    "more_than_numbers: text before a column that is picked": (
+        "d = np.loadtxt('a.csv', delimiter=',')\nresult = d[:, 1]",
+        Doubted([1, 3]),
+        {"a.csv": "x,1,2\ny,3,4\n"},
+    ),
+    "records_indexed_as_a_grid": (
+        "d = np.genfromtxt('a.csv', delimiter=',', dtype=None)\nresult = d[:, 1]",
+        [1, 3],
+        {"a.csv": "x,1\ny,3\n"},
+    ),
+    "stray_in_a_folder: clutter": (
+        "import os\nresult = sum(int(open('d/' + f).read()) for f in os.listdir('d'))",
+        3,
+        {"d/a.txt": "1", "d/b.txt": "2", "d/README.txt": "hi", "d/.DS_Store": "x"},
+    ),
+    "stray_in_a_folder: data in another format": (
+        "import glob\nresult = [pd.read_csv(f) for f in glob.glob('d/*')]",
+        ...,
+        {"d/a.csv": PLAIN, "d/b.csv": PLAIN, "d/c.xlsx": b"PK\xff\xfe"},
+    ),
 }

@@ -147,4 +147,9 @@ EXAMPLES = {
         "df = pd.DataFrame({'t': [[1, 2], [3]]})\n---\ndf['one'] = df['t'].explode()",
         ...,
     ),
+    "along_another_axis: the middle one": (
+        "result = (np.ones((2, 3, 4)) * np.array([1, 2, 3]))[0, :, 0]",
+        [1, 2, 3],
+    ),
+    "along_another_axis: two that fit": ("result = np.ones((3, 3, 4)) * np.arange(3)", ...),
 }

@@ -98,4 +98,19 @@ EXAMPLES = {
         "x",
         {"a.txt": "x"},
     ),
+    "mask_from_before_a_filter: made again": (
+        "a = np.array([1, -2, 3])\nbig = a > 2\na = a[a > 0]\n---\nresult = a[big]",
+        [3],
+    ),
+    "mask_from_before_a_filter: filtered too": (
+        "a = np.array([1, -9, 3])\nhigh = a > a.mean()\nb = a[a > 0]\n---\nresult = b[high]",
+        Doubted([1, 3]),
+    ),
+    "instance_of_the_old_class": (
+        "class Bag(list):\n    if 'bag' in globals():\n        total = lambda self: sum(self)\n"
+        "---\nbag = Bag()\n---\nbag.append(3)\n---\nresult = bag.total()",
+        3,
+        None,
+        [1, 2, 3, 1, 4],
+    ),
 }

@@ -85,4 +85,9 @@ EXAMPLES = {
         Doubted([2, 1]),
     ),
     "typographic_characters: raised digits": ("result = 10⁴ + 2⁻¹ + 2¹⁰", 11024.5),
+    "unpaired_bracket: places that are as likely": ("r = 0.5\nresult = 8 * (1 + r ** 2", ...),
+    "unpaired_bracket: not where a term cancels itself": (
+        "a = np.array([1, 3])\nresult = (a - a.mean() / a.std()",
+        Doubted([-1, 1]),
+    ),
 }

@@ -1,0 +1,105 @@
+"""A mask that was made for rows of which some have gone since."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from ..findings import Findings, Suggestion
+from ..nodes import callee, names_in, root, shown, suffix, without_indexer
+from ..origins import Step, feeding, made, path
+from ..plugin import repair
+from ..scene import Scene
+
+# With any other call, a row's answer may depend on which other rows there are.
+_ROW_BY_ROW = re.compile(
+    r"is(?:na|null|nan|in|finite|inf)|not(?:na|null)|between|abs|contains|(?:start|end)swith"
+    r"|to_numpy|(?:as)?array|astype|logical_\w+|lower|upper|strip|eq|ne|[gl][te]"
+)
+_DROPS_ROWS = ("dropna", "drop_duplicates", "query", "reset_index", "copy", "drop")
+
+
+def _only_drops(value: ast.expr | None) -> bool:
+    """Whether it gives some of a variable's rows, with their values as they were."""
+    match value:
+        case ast.Subscript(value=inner):
+            return _only_drops(without_indexer(inner, "loc", "iloc"))
+        case ast.Call(func=ast.Attribute(value=inner, attr=method)):
+            return method in _DROPS_ROWS and _only_drops(inner)
+    return isinstance(value, ast.Name)
+
+
+async def _length(scene: Scene, mask: str) -> int | None:
+    """None for anything that is not a mask."""
+    code = f"import numpy\nmask = numpy.asarray({mask})\nlen(mask) if mask.dtype == bool else None"
+    length: int | None = await scene.evaluate(code)
+    return length
+
+
+@repair(
+    "IndexError|ValueError|IndexingError",
+    r"boolean index did not match|Boolean index has wrong length|Item wrong length|Unalignable",
+    order=49,
+)
+async def mask_from_before_a_filter(scene: Scene) -> Findings:
+    """a mask made before rows were removed"""
+    node, source = scene.node, scene.source
+    if not isinstance(node, ast.Subscript):
+        return
+    table = without_indexer(node.value, "loc", "iloc")
+    key = node.slice.elts[0] if isinstance(node.slice, ast.Tuple) else node.slice
+    mask = key.operand if isinstance(key, ast.UnaryOp) else key
+    rows, length = (
+        await scene.evaluate(f"len({source.of(table)})"),
+        await _length(scene, source.of(mask)),
+    )
+    if rows is None or length is None or length <= rows:
+        return
+    document, recipe = made(scene, mask)
+    cause = f"{shown(mask)} was made for {length} rows, and {shown(table)} now has {rows}."
+    is_plain = all(_ROW_BY_ROW.fullmatch(callee(call)) for call in document.walk(ast.Call, recipe))
+    steps = feeding(scene, table)[1:]
+    # The filter that was applied to the rows can be applied to the mask.
+    for at, step in enumerate(steps):
+        if isinstance(kept := step.value, ast.Subscript) and step.name == root(table):
+            keep = ast.unparse(kept.slice)
+            if (
+                not names_in(kept.slice) & {name for s in steps[: at + 1] for name in s.changes}
+                and not any(step.name in later.changes for later in steps[:at])
+                and await _length(scene, keep) == length
+                and await scene.evaluate(f"int(sum({keep}))") == rows
+                and (await scene.describe(mask)).is_a("ndarray", "Series")
+            ):
+                doubt = "" if is_plain else f"{shown(mask)} is still worked out from all the rows."
+                yield Suggestion(cause, suffix(source, mask, f"[{keep}]"), doubt=doubt)
+                return
+    again = f"{shown(mask)} is now worked out from the rows that are left, as they are now."
+    text = document.of(recipe)
+    if recipe is not mask and await _length(scene, text) == rows:
+        since = _since(feeding(scene, recipe)[1:], document.statement(recipe), scene)
+        sure = is_plain and all(step.name and _only_drops(step.value) for step in since)
+        change = source.insert_before(node, f"{source.of(mask)} = {text}")
+        yield Suggestion(cause, change, doubt="" if sure else again)
+        return
+    for step in steps:
+        whole = root(step.value)
+        if step.name and whole in names_in(recipe) and _only_drops(step.value):
+            text = _renamed(recipe, whole, step.name)
+            if await _length(scene, text) == rows:
+                new = text if mask is key else f"({text})"
+                yield Suggestion(cause, source.replace(mask, new), doubt=again)
+                return
+
+
+def _since(steps: list[Step], making: ast.stmt, scene: Scene) -> list[Step]:
+    """Those of the steps that come after a statement."""
+    order = [step.statement for step in path(scene)]
+    return [step for step in steps if making in order[: order.index(step.statement)]]
+
+
+def _renamed(expression: ast.expr, old: str, new: str) -> str:
+    copy = ast.parse(ast.unparse(expression))
+    for node in ast.walk(copy):
+        if isinstance(node, ast.Name) and node.id == old:
+            node.id = new
+    return ast.unparse(copy)
