@@ -10,38 +10,50 @@ from ..origins import bindings, feeding, path
 from ..plugin import repair
 from ..scene import Scene
 
-_OUTDATED = (
-    "kinds = [k for k in type({}).__mro__ if k.__module__ == '__main__']\n"
-    "now = vars(__import__('__main__'))\n"
-    "any(now.get(k.__name__, k) is not k for k in kinds) and kinds[0].__name__"
-)
+_OUTDATED = """
+kinds = [kind for kind in type({}).__mro__ if kind.__module__ == "__main__"]
+now = vars(__import__("__main__"))
+any(now.get(kind.__name__, kind) is not kind for kind in kinds) and kinds[0].__name__
+"""
+
+
+def _objects(scene: Scene) -> list[ast.expr]:
+    """What a method is asked of, and then the variables that the failing code works on."""
+    node = scene.node.iter if isinstance(scene.node, ast.For) else scene.node
+    asked = scene.call.func if scene.call else node
+    owners = [asked.value] if isinstance(asked, ast.Attribute) else []
+    return [*owners, *(scene.source.walk(ast.Name, node) if node else ())]
 
 
 @repair("AttributeError|TypeError", order=9)
 async def instance_of_the_old_class(scene: Scene) -> Findings:
     """an object made before its class was defined again"""
-    frame = (scene, *scene.callers)[-1]
-    node = frame.call.func if frame.call else frame.node
-    if not isinstance(node, ast.Attribute | ast.Subscript) or not frame.node:
+    if not any(document.walk(ast.ClassDef) for document in scene.documents):
         return
-    name = await frame.evaluate(_OUTDATED.format(ast.unparse(node.value)))
-    steps = feeding(frame, node.value)[1:] if name else []
-    makers = [step for step in steps if step.calls(name) and not step.binds & {name}]
+    for frame in (scene, *scene.callers):
+        for node in _objects(frame):
+            name = await frame.evaluate(_OUTDATED.format(ast.unparse(node)))
+            if name and (suggestion := _made_again(frame, node, name)):
+                yield suggestion
+                return
+
+
+def _made_again(scene: Scene, node: ast.expr, name: str) -> Suggestion | None:
+    steps = feeding(scene, node)[1:]
+    makers = [step for step in steps if step.calls(name) and name not in step.binds]
     if not makers:
-        return
-    cause = f"{shown(node.value)} was made before {shown(name)} was defined again."
-    order = [step.statement for step in path(frame)]
-    first = order.index(makers[-1].statement)
-    classes = bindings(frame, name)
+        return None
+    cause = f"{shown(node)} was made before {shown(name)} was defined again."
+    order = [step.statement for step in path(scene)]
+    first, classes = order.index(makers[-1].statement), bindings(scene, name)
     if not classes or order.index(classes[0].statement) < first:
         since = [step for step in reversed(steps) if order.index(step.statement) >= first]
         cells = {cell: None for step in since for cell in step.cells if cell != scene.cell}
-        yield Suggestion(f"{cause} It is made again.", run=list(cells))
-    elif makers[0].name == root(node):
-        # The new class stands below the old object, so running that cell again mends only today.
-        code = makers[0].document.of(makers[0].statement)
-        doubt = f"{shown(root(node))} starts afresh, without what was done to it since it was made."
-        top = frame.ancestors[-2]
-        yield Suggestion(
-            cause, frame.source.change(frame.source.insert_before(top, code)), doubt=doubt
-        )
+        return Suggestion(f"{cause} It is made again.", run=list(cells))
+    if makers[0].name != root(node) or scene.callers:
+        return None
+    # The new class stands below the old object, so running that cell again would not last.
+    code = makers[0].document.of(makers[0].statement)
+    doubt = f"{shown(root(node))} starts afresh, without what was done to it since it was made."
+    change = scene.source.insert_before(scene.ancestors[-2], code)
+    return Suggestion(cause, scene.source.change(change), doubt=doubt)

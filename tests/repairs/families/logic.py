@@ -144,4 +144,26 @@ EXAMPLES = {
         "p, first = heapq.heappop(h)\nresult = first['n'] + h[0][1]['n']",
         Doubted("ab"),
     ),
+    "meant_for_each_item": ("result = [' A', 'B'].strip().lower()", Doubted(["a", "b"])),
+    "string_changed_in_place": ("result = 'abc'\ni = -1\nresult[i] = 'x'", "abx"),
+    "several_items_appended": ("result = []\nresult.append('a', 1)", Doubted([("a", 1)])),
+    "dictionaries_added: a shared key": ("result = {'a': 1} + {'a': 2}", ...),
+    "format_values_not_in_a_tuple": ("result = '%s-%s' % 1, 2", "1-2"),
+    "no_comma_between_rows": ("result = [[1, 2]\n  [3, 4]\n  [5, 6]]", [[1, 2], [3, 4], [5, 6]]),
+    "loop_already_running": ("import asyncio\nresult = asyncio.run(asyncio.sleep(0, 1))", 1),
+    "arguments_of_the_kernel": (
+        "import argparse\np = argparse.ArgumentParser()\np.add_argument('--n', default=1)\n"
+        "result = p.parse_args().n",
+        Doubted(1),
+    ),
+    "notebook_has_no_file": (
+        "from pathlib import Path\nresult = (Path(__file__).parent / 'a.txt').read_text()",
+        Doubted("x"),
+        {"a.txt": "x"},
+    ),
+    "folder_made_already": (
+        "import os\nos.mkdir('d')\nresult = os.listdir('d')",
+        Doubted(["a"]),
+        {"d/a": ""},
+    ),
 }

@@ -11,6 +11,13 @@ def fill(how):
     return how
 """
 
+FIGURE = "from matplotlib.figure import Figure\nfig = Figure()\n"
+AXES = FIGURE + "ax = fig.add_subplot()\n"
+SEARCH = (
+    "from sklearn.linear_model import Ridge\nfrom sklearn.model_selection import GridSearchCV\n"
+    "from sklearn.pipeline import make_pipeline\n"
+)
+
 EXAMPLES = {
     "misspelt_variable: a misspelt variable": ("distance = 4\n---\nresult = distnace * 2", 8),
     "variable_in_other_case: a misspelt variable in Cyrillic": (
@@ -162,4 +169,72 @@ EXAMPLES = {
         "---\nresult = fit.predict(10).round()",
         [21],
     ),
+    "misspelt_init": ("class A:\n    def _init_(self, x):\n        self.x = x\nresult = A(1).x", 1),
+    "base_not_initialised": (
+        "class A:\n    def __init__(self, x):\n        self.x = x\n"
+        "class B(A):\n    def __init__(self, y, x):\n        self.y = y\nresult = B(1, 2).x",
+        2,
+    ),
+    "text_printed_not_returned": (
+        "class A:\n    def __str__(self):\n        print('a')\nresult = str(A())",
+        "a",
+    ),
+    "array_grown_like_a_list": ("result = np.array([1])\nresult.append(2)", [1, 2]),
+    "shape_given_to_rand": ("result = np.random.rand((2, 3)).shape", (2, 3)),
+    "larger_of_two": ("result = np.max(np.array([-1, 2]), np.zeros(2))", Doubted([0, 2])),
+    "negative_power_of_integers": ("result = np.array([1, 2]) ** -1", [1, 0.5]),
+    "never_fitted: test data": (
+        "from sklearn.preprocessing import StandardScaler\nX_test = [[1], [2]]\n"
+        "result = StandardScaler().transform(X_test)",
+        ...,
+    ),
+    "positive_class_not_named": (
+        "from sklearn.metrics import recall_score\n"
+        "result = recall_score(['yes', 'no'], ['yes', 'yes'])",
+        Doubted(1),
+    ),
+    "area_for_several_classes": (
+        "from sklearn.metrics import roc_auc_score\nresult = roc_auc_score([0, 1, 2], np.eye(3))",
+        Doubted(1),
+    ),
+    "probabilities_not_asked_for": (
+        "from sklearn.svm import SVC\nmodel = SVC().fit(np.eye(4), [0, 0, 1, 1])\n"
+        "result = model.predict_proba(np.eye(4)).shape",
+        (4, 2),
+    ),
+    "setting_of_a_step": (
+        SEARCH + "search = GridSearchCV(make_pipeline(Ridge()), {'alpha': [2]}, cv=2)\n"
+        "result = search.fit(np.eye(4), range(4)).best_params_",
+        {"ridge__alpha": 2},
+    ),
+    "single_value_in_a_grid": (
+        SEARCH + "search = GridSearchCV(Ridge(), {'alpha': 2}, cv=2)\n"
+        "result = search.fit(np.eye(4), range(4)).best_params_",
+        {"alpha": 2},
+    ),
+    "one_text_for_many": (
+        "from sklearn.feature_extraction.text import CountVectorizer\n"
+        "result = CountVectorizer().fit(['aa bb']).transform('bb bb').toarray()",
+        [[0, 2]],
+    ),
+    "samples_not_flat": (
+        SEARCH + "result = Ridge().fit(np.ones((2, 3, 4)), [0, 1]).n_features_in_",
+        Doubted(12),
+    ),
+    "image_in_another_shape": (
+        AXES + "result = ax.imshow(np.zeros((3, 5, 6))).get_size()",
+        Doubted((5, 6)),
+    ),
+    "keyword_of_pandas_plot": (AXES + "ax.plot([1], title='a')\nresult = ax.get_title()", "a"),
+    "subplots_count_from_one": (
+        FIGURE + "result = [fig.add_subplot(1, 2, i).get_subplotspec().num1 for i in range(2)]",
+        [0, 1],
+    ),
+    "categories_as_colours": (
+        AXES + "result = ax.scatter([1, 2], [1, 2], c=['dog', 'cat']).get_array()",
+        Doubted([1, 0]),
+    ),
+    "colorbar_of_nothing": (AXES + "ax.imshow([[1, 7]])\nresult = fig.colorbar().vmax", 7),
+    "flat_axes_for_three_dimensions": (AXES + "ax.set_zlabel('z')\nresult = ax.name", "3d"),
+    "bars_from_one_argument": (AXES + "result = ax.bar({'a': 2}).datavalues", [2]),
 }
