@@ -165,7 +165,7 @@ EXAMPLES = {
         ["x"],
     ),
     "field_of_a_nested_column: a name that anything has": (
-        "df = pd.DataFrame({'firm': [{'name': 'x'}], 'n': 1})\nresult = df['name']",
+        "df = pd.Series([{'name': 'x'}]).to_frame('firm')\nresult = df['name']",
         Doubted(["x"]),
     ),
     "field_already_unpacked: two lookups": (
