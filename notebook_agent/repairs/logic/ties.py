@@ -124,9 +124,12 @@ def _adapted(
         case _ if callee(outer) not in _BLIND:
             return None
     tuples = [each for each in entries if isinstance(each, ast.Tuple) and len(each.elts) == size]
-    if read is None or len(tuples) < len(entries):
+    names = [each for each in entries if isinstance(each, ast.Name)]
+    if read is None or len([*tuples, *names]) < len(entries):
         return None
-    return [*read, *(_before(document, each, at, count) for each in tuples)]
+    form = "({0}[0], {2}{0}[1])" if size == 2 else "(*{0}[:{1}], {2}*{0}[{1}:])"
+    rebuilt = (document.replace(each, form.format(each.id, at, count)) for each in names)
+    return [*read, *rebuilt, *(_before(document, each, at, count) for each in tuples)]
 
 
 def _before(document: Document, parts: ast.Tuple, at: int, text: str) -> Change:
@@ -147,4 +150,6 @@ def _read(document: Document, entry: ast.expr, at: int, size: int) -> list[Chang
             return _unpacked(document, names, at, size)
         case ast.Subscript(slice=ast.Constant(value=int(index)) as key):
             return [document.replace(key, str(index + 1))] if index >= at else []
+        case ast.Subscript(slice=key) if ast.unparse(key) == "-1":
+            return []
     return [append(document, entry, "[::2]")] if size == 2 else None

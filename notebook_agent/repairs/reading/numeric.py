@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +18,9 @@ from .sample import Sample, sample_of
 
 _GAPS = {"", "-", "--", "?", ".", "na", "n/a", "#n/a", "null", "none", "missing"}
 _MOST_CLOSING = 5
+_DRESSED = re.compile(r"[-+$€£(]*\d[\d.,]* ?[^\d]{0,4}")
+"""A number with a sign, a unit or commas. Leaving it out as text would lose data."""
+_DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+(?:[eE][-+]?\d+)?")
 
 
 def _is_float(cell: str) -> bool:
@@ -37,13 +41,14 @@ class _Grid:
 
     @cached_property
     def text(self) -> list[int]:
-        """The columns of words. One of numbers with a unit or a comma has digits first."""
+        """The columns of words or dates."""
         full = [row for row in self.rows if len(row) == self.width]
         columns = ({row[at] for row in full} - {""} for at in range(self.width))
         return [
             at
             for at, cells in enumerate(columns)
-            if not any(map(_is_float, cells)) and {cell.casefold() for cell in cells} - _GAPS
+            if not any(_is_float(cell) or _DRESSED.fullmatch(cell) for cell in cells)
+            and {cell.casefold() for cell in cells} - _GAPS
         ]
 
     def is_data(self, row: list[str]) -> bool:
@@ -100,6 +105,8 @@ async def more_than_numbers(scene: Scene) -> Findings:
     if not sample or not grid or not grid.rows or len(grid.text) == grid.width:
         return
     body, closing = grid.body, grid.rows[len(grid.body) :]
+    if any(len(row) == grid.width and _is_float(row[0]) for row in closing):
+        return  # A row of data with a fault in it.
     if len(closing) > min(_MOST_CLOSING, len(body)) or not all(map(grid.is_data, body)):
         return
     step, width = Step(scene.source, scene.statement), grid.width
@@ -165,6 +172,24 @@ def _edits(scene: Scene, call: ast.Call, options: dict[str, str], lenient: bool)
             changes.append(source.replace(call.func, f"{library(scene, 'numpy')[0]}.genfromtxt"))
         changes += [source.rename(w, "skip_header") for w in call.keywords if w.arg == "skiprows"]
     return changes
+
+
+@repair("ValueError", r"could not convert string .?'[-+]?\d+,\d", order=41)
+async def decimal_commas_for_numpy(scene: Scene) -> Findings:
+    """decimal commas in a file for NumPy"""
+    call = scene.call
+    sample = await sample_of(scene, call) if call and callee(call) == "loadtxt" else None
+    if not call or not sample or argument(call, "converters"):
+        return
+    cells = [cell for row in (await _grid(scene, call, sample)).rows for cell in row]
+    commas = [cell for cell in cells if "," in cell]
+    if all(map(_DECIMAL_COMMA.fullmatch, commas)) and not any("." in cell for cell in cells):
+        grouped = all(re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cell) for cell in commas)
+        change = scene.source.set_keyword(
+            call, "converters", 'lambda s: float(s.replace(",", "."))'
+        )
+        doubt = "The commas could also stand between thousands." if grouped else ""
+        yield Suggestion(f"{shown(sample.path)} writes decimals with a comma.", change, doubt=doubt)
 
 
 @repair("IndexError", r"array is 1-dimensional, but 2", order=49)

@@ -38,23 +38,30 @@ async def _length(scene: Scene, mask: str) -> int | None:
 
 @repair(
     "IndexError|ValueError|IndexingError",
-    r"boolean index did not match|Boolean index has wrong length|Item wrong length|Unalignable",
+    r"boolean index did not match|Boolean index has wrong length|Item wrong length|Unalignable"
+    r"|could not be broadcast",
     order=49,
 )
 async def mask_from_before_a_filter(scene: Scene) -> Findings:
     """a mask made before rows were removed"""
     node, source = scene.node, scene.source
-    if not isinstance(node, ast.Subscript):
-        return
-    table = without_indexer(node.value, "loc", "iloc")
-    key = node.slice.elts[0] if isinstance(node.slice, ast.Tuple) else node.slice
-    mask = key.operand if isinstance(key, ast.UnaryOp) else key
-    rows, length = (
-        await scene.evaluate(f"len({source.of(table)})"),
-        await _length(scene, source.of(mask)),
-    )
-    if rows is None or length is None or length <= rows:
-        return
+    pairs = []
+    match node:
+        case ast.Subscript(value=value, slice=ast.Tuple(elts=[key, *_]) | key):
+            pairs = [(without_indexer(value, "loc", "iloc"), key)]
+        case ast.BinOp(left=left, op=ast.BitAnd() | ast.BitOr(), right=right):
+            pairs = [(left, right), (right, left)]
+    for table, key in pairs:
+        rows = await scene.evaluate(f"len({source.of(table)})")
+        length = await _length(scene, source.operand(key))
+        is_stale = rows is not None and length and (length > rows or len(pairs) == 1)
+        if is_stale and length != rows and (found := await _renewed(scene, table, key, rows)):
+            yield found
+
+
+async def _renewed(scene: Scene, table: ast.expr, key: ast.expr, rows: int) -> Suggestion | None:
+    source, mask = scene.source, key.operand if isinstance(key, ast.UnaryOp) else key
+    length = await _length(scene, source.operand(key))
     document, recipe = made(scene, mask)
     cause = f"{shown(mask)} was made for {length} rows, and {shown(table)} now has {rows}."
     is_plain = all(_ROW_BY_ROW.fullmatch(callee(call)) for call in document.walk(ast.Call, recipe))
@@ -71,24 +78,27 @@ async def mask_from_before_a_filter(scene: Scene) -> Findings:
                 and (await scene.describe(mask)).is_a("ndarray", "Series")
             ):
                 doubt = "" if is_plain else f"{shown(mask)} is still worked out from all the rows."
-                yield Suggestion(cause, suffix(source, mask, f"[{keep}]"), doubt=doubt)
-                return
+                return Suggestion(cause, suffix(source, mask, f"[{keep}]"), doubt=doubt)
     again = f"{shown(mask)} is now worked out from the rows that are left, as they are now."
     text = document.of(recipe)
     if recipe is not mask and await _length(scene, text) == rows:
-        since = _since(feeding(scene, recipe)[1:], document.statement(recipe), scene)
+        behind = [*feeding(scene, recipe)[1:], *feeding(scene, mask)[1:]]
+        since = _since(behind, document.statement(recipe), scene)
         sure = is_plain and all(step.name and _only_drops(step.value) for step in since)
-        change = source.insert_before(node, f"{source.of(mask)} = {text}")
-        yield Suggestion(cause, change, doubt="" if sure else again)
-        return
+        change = source.insert_before(key, f"{source.of(mask)} = {text}")
+        return Suggestion(cause, change, doubt="" if sure else again)
     for step in steps:
         whole = root(step.value)
         if step.name and whole in names_in(recipe) and _only_drops(step.value):
             text = _renamed(recipe, whole, step.name)
             if await _length(scene, text) == rows:
-                new = text if mask is key else f"({text})"
-                yield Suggestion(cause, source.replace(mask, new), doubt=again)
-                return
+                new = (
+                    text
+                    if isinstance(source.parent(mask), ast.Subscript | ast.Tuple)
+                    else f"({text})"
+                )
+                return Suggestion(cause, source.replace(mask, new), doubt=again)
+    return None
 
 
 def _since(steps: list[Step], making: ast.stmt, scene: Scene) -> list[Step]:

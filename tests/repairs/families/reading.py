@@ -159,4 +159,9 @@ EXAMPLES = {
         ...,
         {"d/a.csv": PLAIN, "d/b.csv": PLAIN, "d/c.xlsx": b"PK\xff\xfe"},
     ),
+    "decimal_commas_for_numpy": (
+        "result = np.loadtxt('a.txt', delimiter=';')[:, 1]",
+        [2.5, 4.5],
+        {"a.txt": "1;2,5\n3;4,5\n"},
+    ),
 }
