@@ -23,6 +23,7 @@ from .live.kernel import LiveKernel
 from .live.undo import Snapshot, take_snapshot
 from .patch import Patch
 from .proposal import Candidate, Cost, Proposal
+from .second_opinion import cross_checked
 from .settings import Settings
 from .settling import settled
 from .shadow import open_shadows
@@ -135,6 +136,7 @@ class Fix:
     def check(self, candidate: Candidate, *, from_top: bool = False) -> None:
         async def work(job: Job) -> Proposal:
             proposal = await settled(job, await verify.verify(job, candidate), own_only=True)
+            proposal = await cross_checked(job, proposal)
             if from_top and proposal.applicable:
                 async with self._shadows(fresh=True) as fresh:
                     return await verify.check_from_top(job, fresh, proposal)

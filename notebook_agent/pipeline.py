@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from . import repairs, verify
+from . import repairs
 from .errors import ModelError
 from .events import Noted
 from .job import Job
 from .proposal import Proposal, best
+from .second_opinion import cross_checked
 from .settling import settled
 
 _NO_MODEL = (
@@ -21,7 +22,8 @@ async def propose(job: Job) -> Proposal:
     """Built-in repairs go first, since they are free. A model is asked if they fall short."""
     found = Proposal("none", "")
     # Repairs cannot read a hint, so one goes straight to the model.
-    if job.settings.repairs and not (job.hints and job.settings.model):
+    repairs_first = job.settings.repairs and not (job.hints and job.settings.model)
+    if repairs_first:
         found = await settled(job, await repairs.propose(job))
         if found.verdict == "verified" or found.needs:
             return found
@@ -42,4 +44,4 @@ async def propose(job: Job) -> Proposal:
     # A model that has read the notebook and asks knows more than a repair with a concern.
     if answered.verdict == "ask":
         return answered
-    return best(verify.beside_a_repair(answered, found), found)
+    return best(await cross_checked(job, answered, found if repairs_first else None), found)

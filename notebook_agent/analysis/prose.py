@@ -4,11 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from typing import Literal
 
 from ..failure import Cell
 
 _COMMENT = re.compile(r"(?:^|\s)#+ ?(.*)")
 _GAP = r"\b(?:blanks?|missing|empty|gaps?|incomplete|NaNs?)\b"
+
+Band = Literal["lower", "upper"]
+_INCLUDED: dict[Band, str] = {
+    "lower": r"up to and including|at most|no more than|or (?:less|fewer|under|below)|inclusive",
+    "upper": r"at least|or (?:more|over|above|higher)|and (?:over|above)",
+}
+_BESIDE: dict[Band, str] = {"upper": "under|below|less than", "lower": "over|above|more than"}
 
 
 def prose(cells: Iterable[Cell]) -> str:
@@ -26,6 +34,20 @@ def sentences(text: str) -> list[str]:
 
 def numbers_stated(text: str) -> set[float]:
     return {float(n.replace(",", "")) for n in re.findall(r"\d[\d,]*(?:\.\d+)?", text)}
+
+
+def band_of(edge: float, text: str) -> Band | None:
+    """The band that the text puts a value on this edge in, if it says."""
+    value = rf"(?<![\d.]){edge:g}(?!\d)"
+    found = {
+        band
+        for band, words in _INCLUDED.items()
+        if re.search(rf"(?i)(?:{words}) \W?{value}|{value}\W?(?: \w+)? (?:{words})", text)
+    }
+    found = found or {
+        band for band, words in _BESIDE.items() if re.search(rf"(?i)(?:{words}) \W?{value}", text)
+    }
+    return found.pop() if len(found) == 1 else None
 
 
 def states_date_order(text: str) -> bool:

@@ -1,4 +1,4 @@
-"""Checks that come after a verdict: beside a repair, from the top, and on the live result."""
+"""Checks that come after a verdict: from the top, and on the live result."""
 
 from __future__ import annotations
 
@@ -26,20 +26,10 @@ async def live_differences(kernel: LiveKernel, proposal: Proposal) -> tuple[str,
         live = await probe.call(kernel, "digests.fingerprints", names=list(proposal.fingerprints))
     except ProbeFailed:
         return ("The live result could not be compared with the trial's.",)
-    return tuple(_differences(proposal.fingerprints, live, "in the trial", "now"))
+    return tuple(differences(proposal.fingerprints, live, "in the trial", "now"))
 
 
-def beside_a_repair(proposal: Proposal, repair: Proposal) -> Proposal:
-    """A model's patch, doubted where a built-in repair ran too and gave other values."""
-    ours = {k: v for k, v in proposal.fingerprints.items() if k in repair.fingerprints}
-    found = _differences(ours, repair.fingerprints, "with this patch", "with the repair")
-    if proposal.verdict != "verified" or not found:
-        return proposal
-    message = f"A built-in repair runs too, and gives another answer: {found[0]}"
-    return replace(proposal, verdict="review", concerns=(Concern("disagreement", message),))
-
-
-def _differences(first: dict[str, Any], second: dict[str, Any], there: str, here: str) -> list[str]:
+def differences(first: dict[str, Any], second: dict[str, Any], there: str, here: str) -> list[str]:
     sentences = []
     for name, one in first.items():
         other = second.get(name)
@@ -102,5 +92,5 @@ async def _from_top(job: Job, shadow: Shadow, proposal: Proposal) -> str:
         fresh = await shadow.call("digests.fingerprints", names=list(proposal.fingerprints))
     except ProbeFailed:
         return "It runs from the top, but its values could not be compared with the trial's."
-    found = _differences(proposal.fingerprints, fresh, "in the trial", "from the top")
+    found = differences(proposal.fingerprints, fresh, "in the trial", "from the top")
     return f"{listed((sentence.rstrip('.') for sentence in found), most=4)}." if found else ""

@@ -48,6 +48,7 @@ async def find_picks(trial: Trial) -> None:
                 ]
         if not trial.rivals:
             _indentation(trial, change)
+            _one_more_round(trial, change)
 
 
 def _name(node: ast.AST | None) -> str | None:
@@ -252,6 +253,21 @@ async def _files(trial: Trial, change: Change, wanted: str, chosen: str) -> list
         trial.concerns.append(change.concern("other_data", message))
         return []
     return others
+
+
+def _one_more_round(trial: Trial, change: Change) -> None:
+    """A loop that was cut short to stay in range may have been cut by too much."""
+    for _, new in change.swaps if trial.failure.error.name == "IndexError" else ():
+        call = change.parents.get(new) if new else None
+        if not (isinstance(call, ast.Call) and called(call) == "range"):
+            continue
+        is_end = new is call.args[len(call.args) > 1] and len(call.args) < 3
+        if is_end and isinstance(new, ast.BinOp) and isinstance(new.op, ast.Sub):
+            text = Source(change.source)
+            longer = f"{text.of(new)} + 1"
+            source = text.edited(text.replace(new, longer))
+            trial.label = text.of(new)
+            trial.rivals = [Choice(longer, _with_source(change, source))]
 
 
 def _indentation(trial: Trial, change: Change) -> None:

@@ -379,3 +379,17 @@ async def test_a_model_that_disagrees_with_a_doubted_repair_is_doubted(prepare, 
     proposal = await pipeline.propose((await prepare(cells, edit(3, mended), finish())).job)
     assert (proposal.proposer, proposal.verdict) == ("agent", verdict)
     assert all("gives another answer" in concern.message for concern in proposal.concerns)
+
+
+@pytest.mark.parametrize(
+    ("ends", "hints", "verdict"),
+    [("neither", [], "verified"), ("both", [], "review"), ("both", ["Ends count."], "verified")],
+)
+async def test_repairs_that_are_not_offered_still_check_a_model(prepare, ends, hints, verdict):
+    cells = ["import pandas as pd", "n = pd.Series([1, 2]).between(1, 3, inclusive=False).sum()"]
+    mended = cells[1].replace("False", repr(ends))
+    job = (await prepare(cells, edit(2, mended), finish(), repairs=False)).job
+    job.hints += hints
+    proposal = await pipeline.propose(job)
+    assert (proposal.proposer, proposal.verdict) == ("agent", verdict)
+    assert all(getattr(event, "proposer", "") != "repairs" for event in job.events)

@@ -86,6 +86,14 @@ IN_THE_TEXT = [
      "[v for v in df if v > 4]"),
     ("precedence", SYNTAX, "x / ((1 + x) ** 3 - 1", "x / ((1 + x) ** 3) - 1",
      "x / ((1 + x) ** 3 - 1)"),
+    ("other_data", SIZE, "glob('in/a_2025_*.csv')", "glob('in/*.csv')", "glob('a-2025-*.csv')"),
+    ("misaligned", "ValueError: the number of columns changed", "np.loadtxt(x)",
+     "np.loadtxt(x, usecols=(0, 1))", "np.loadtxt(x, delimiter=';')"),
+    ("misaligned", SIZE, "f(df)", "df['t'] = sorted(df['t'])\nf(df)", "f(df.sort_values('t'))"),
+    ("condition", SIZE, "pd.cut(x, bins=[0, 18])  # Children are under 18.",
+     "pd.cut(x, bins=[0, 18, np.inf])", "pd.cut(x, bins=[0, 18, np.inf], right=False)"),
+    ("altered", SYNTAX, "f(0401, 02)", "f(401, 2)", "f('0401', 2)"),
+    ("altered", "SyntaxError: 'unicodeescape' codec", r"f('\N')", r"f('\n')", r"f(r'\N')"),
 ]  # fmt: skip
 
 
@@ -100,6 +108,7 @@ DATA = """
 import re
 import numpy as np
 import pandas as pd
+towns = pd.Series(["Provo UT", "Santa Fe NM"])
 df = pd.DataFrame({
     "k": ["a", "a", "b", "b"], "count": [1, 2, 3, 4], "name": ["A B", "C D E", "F G", None],
     "year": 2024,
@@ -145,6 +154,12 @@ IN_THE_VALUES = [
     ("rows_lost", "np.reshape(sizes, (-1, 2))", "np.reshape(sizes[:2], (-1, 2))",
      "[sizes[i:i + 2] for i in range(0, len(sizes), 2)]"),
     ("guess", "rents['in_centre']", "rents['in_docks']", None),
+    ("unmatched", "~pd.Series(['yes', 'Yes', 'no'])", "pd.Series(['yes', 'Yes', 'no']) != 'yes'",
+     "pd.Series(['yes', 'Yes', 'no']).str.lower() != 'yes'"),
+    ("misread", "towns.split(' ')", "towns.str.split(' ', n=1)", "towns.str.rsplit(' ', n=1)"),
+    ("ambiguous", "[sizes[i + 1] for i in range(len(sizes))]",
+     "[sizes[i + 1] for i in range(len(sizes) - 2)]",
+     "[sizes[i + 1] for i in range(len(sizes) - 1)]"),
 ]  # fmt: skip
 
 

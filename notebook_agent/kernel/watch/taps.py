@@ -10,10 +10,11 @@ from collections import defaultdict
 from typing import Any
 
 from ..host import namespace, shell
-from . import columns, dates, files, gaps, joins, numbers, operands, plain, rewrite
+from . import columns, dates, files, gaps, joins, numbers, operands, plain, rewrite, texts
 from .seen import SUMMARIES, WATCHERS, Finding, Seen, Site
 
-_FAMILIES = (dates, files, gaps, joins, numbers, operands, plain)  # Importing registers them.
+# Importing registers them.
+_FAMILIES = (dates, files, gaps, joins, numbers, operands, plain, texts)
 _MOST_HITS = 2000
 _MOST_TABLES = 3
 

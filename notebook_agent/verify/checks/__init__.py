@@ -11,6 +11,7 @@ from ...proposal import Concern
 from ..change import Change
 from ..trial import Trial
 from . import (
+    extent,
     intent,
     invention,
     meaning,
@@ -79,6 +80,11 @@ _OF_STRUCTURE: list[Callable[[Change], Iterable[Concern]]] = [
     intent.quotes_a_truth_value,
     intent.fills_in_an_else,
     intent.closes_a_bracket_idly,
+    extent.widens_a_pattern,
+    extent.reads_ragged_lines_by_position,
+    extent.sorts_one_column_alone,
+    extent.cuts_against_the_text,
+    extent.rewrites_a_literal,
     provenance.goes_back_a_step,
     provenance.loads_afresh,
     provenance.reads_a_leftover,

@@ -1,0 +1,56 @@
+"""A model's patch against what the built-in repairs get: two ways to one result should agree."""
+
+from __future__ import annotations
+
+import ast
+import dataclasses
+
+from msgspec.structs import replace
+
+from . import repairs
+from .analysis.dataflow import flow, tree
+from .job import Job
+from .proposal import Concern, Proposal
+from .verify.afterwards import differences
+from .verify.plan import LONG_SECONDS
+
+
+async def cross_checked(job: Job, proposal: Proposal, repair: Proposal | None = None) -> Proposal:
+    """Doubts the patch where a repair gives other values. Without `repair`, one is looked for."""
+    if proposal.verdict != "verified" or proposal.proposer not in ("agent", "single"):
+        return proposal
+    if repair is None:
+        # A hint may ask for what no repair would do, and a long cell is not run twice for this.
+        if job.hints or proposal.expected_seconds > LONG_SECONDS:
+            return proposal
+        repair = await repairs.propose(_aside(job))
+    # A repair whose values the verifier itself doubts is no standard to hold a patch to.
+    if not set(repair.concerns) <= set(repair.doubts):
+        return proposal
+    shared = {k: v for k, v in proposal.fingerprints.items() if k in repair.fingerprints}
+    # Steps on the way may differ in form, so the cell's last result decides.
+    deciding = {name: shared[name] for name in _last_set(job, proposal, set(shared))} or shared
+    found = differences(deciding, repair.fingerprints, "with this patch", "with the repair")
+    if not found:
+        return proposal
+    message = f"A built-in repair runs too, and gives another answer: {found[0]}"
+    return replace(proposal, verdict="review", concerns=(Concern("disagreement", message),))
+
+
+def _last_set(job: Job, proposal: Proposal, names: set[str]) -> list[str]:
+    """Those of `names` that the failing cell, as patched, sets last."""
+    cells = proposal.patch.applied_to(job.failure.cells)
+    module = tree(next(cell.source for cell in cells if cell.id == job.failure.cell_id))
+    for statement in reversed(module.body if module else []):
+        if found := flow(ast.unparse(statement)).changed & names:
+            return sorted(found)
+    return []
+
+
+def _aside(job: Job) -> Job:
+    """The repair is not on offer, so the user is neither shown it nor asked about it."""
+
+    async def decline(kind: str, text: str, code: str) -> bool:
+        return False
+
+    return dataclasses.replace(job, emit=lambda event: None, allow=decline, answers={}, facts=[])
