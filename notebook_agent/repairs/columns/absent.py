@@ -11,6 +11,7 @@ from ..nodes import (
     callee,
     listed,
     literal,
+    names_in,
     receiver,
     shown,
     string,
@@ -27,7 +28,9 @@ from .missing import ERRORS, MESSAGES, missing_label
 _KEEP_LABELS = {"fillna", "sort_index", "sort_values", "astype", "round", "copy", "to_dict"}
 _KEEP_LABELS |= {"div", "mul", "unstack", "pivot", "rename_axis"}
 _ADDED_UP = {"size", "count", "sum", "nunique", "len"}
-_NO_VALUE = r"(?i)(?:^|[\s_])(?:all|total|sum|count|index|proportion|rate|share|pct|percent)$"
+_NO_VALUE = (
+    r"(?i)(?:^|[\s_])(?:all|total|sum|count|index|proportion|rate|share|pct|percent|n|size)$"
+)
 _MODELS = ("fit", "fit_transform", "OLS", "Logit", "GLM", "cross_val_score", "train_test_split")
 
 # Of the labels that are asked for on one axis, those that it lacks, if they are of its own type.
@@ -92,6 +95,8 @@ async def value_never_occurs(scene: Scene) -> Findings:
     table = without_indexer(node.value, "loc", "at")
     if not (tally := _tally(scene, table)) or not (labels := await labels_of(scene, table)):
         return
+    if isinstance(table, ast.Name) and table.id in names_in(tally):
+        return  # The tally replaced its table, so this may be one of that table's columns.
     name, keys = source.operand(table), {"index": node.slice}
     if labels.kind == "frame" and table is node.value:
         keys = {"columns": node.slice}
@@ -107,7 +112,10 @@ async def value_never_occurs(scene: Scene) -> Findings:
                 return
             is_list, lacking = found[0], lacking + found[1]
             wanted.append(f"{axis}={source.of(key) if is_list else f'[{source.of(key)}]'}")
-    if not lacking:
+    counted = [await labels_of(scene, each) for each in names_in(tally)]
+    if not lacking or any(
+        label in of.names for of in counted if of and of.kind == "frame" for label in lacking
+    ):
         return
     same = [each for each in twins(source, node) if isinstance(each.ctx, ast.Load)]
     is_spelt = labels.kind == "series" and isinstance(node.slice, ast.Constant)

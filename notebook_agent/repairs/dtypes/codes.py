@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Iterable
 
+from ...analysis.source import Change
 from ..document import Rewrite
 from ..findings import Findings, Suggestion
 from ..nodes import argument, callee, listed, literal, shown, sides, string, suffix
@@ -98,6 +99,19 @@ def _use_as_a_number(scene: Scene, names: set[str]) -> ast.AST | None:
     return None
 
 
+async def _padded_here(scene: Scene, read: ast.Call, labels: list[str]) -> list[Change]:
+    """Codes of one width can get their zeros back in the failing operation alone."""
+    changes = []
+    node = scene.node
+    for column in [node.value] if isinstance(node, ast.Attribute) else sides(node):
+        label = getattr(column, "attr", "") or string(getattr(column, "slice", None))
+        if label in labels and (await scene.describe(column)).dtype.startswith("int"):
+            widths = await scene.evaluate(f"{_again(read)}[label].str.len().unique()", label=label)
+            if len(widths or ()) == 1:
+                changes.append(suffix(scene.source, column, f".astype(str).str.zfill({widths[0]})"))
+    return changes
+
+
 @repair("TypeError|AttributeError|_?UFunc\\w+|Arrow\\w+", _AS_TEXT, order=47)
 async def code_lost_its_zeros(scene: Scene) -> Findings:
     """a code with leading zeros that was read as a number"""
@@ -121,9 +135,11 @@ async def code_lost_its_zeros(scene: Scene) -> Findings:
             if not labels or not (edits := _with_text(step, call, labels)):
                 continue
             names = {name for label in labels for name in _names_of(scene, label)}
-            if use := _use_as_a_number(scene, names):
-                doubt = f"{shown(use)} takes it to be a number, and now meets text."
             cause = f"{listed(labels)} was read as numbers, which lost the leading zeros."
+            if use := _use_as_a_number(scene, names):
+                if changes := await _padded_here(scene, call, labels):
+                    yield Suggestion(cause, *changes, doubt=doubt)
+                doubt = f"{shown(use)} takes it to be a number, and now meets text."
             yield Suggestion(cause, *edits, doubt=doubt)
             return
 

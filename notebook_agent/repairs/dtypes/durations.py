@@ -6,12 +6,13 @@ import ast
 import re
 
 from ..findings import Ask, Findings, Suggestion
-from ..nodes import callee, receiver, shown, suffix
+from ..nodes import callee, receiver, shown, string, suffix
 from ..origins import is_repeated
 from ..plugin import repair
 from ..scene import Scene
 from ..spelling import words
 from ..tables import texts_of
+from .strings import every_value
 
 _TWO_PARTS = r"\s*\d+:[0-5]\d(?:\.\d+)?\s*"
 _THREE_PARTS = r"\s*\d+:\d\d:\d\d(?:\.\d+)?\s*"
@@ -83,3 +84,23 @@ async def duration_with_two_parts(scene: Scene) -> Findings:
         yield read_as(unit, is_sure)
     else:
         yield Ask(cause, "Which parts are they?", *map(read_as, _SMALLER))
+
+
+@repair("ValueError", r"(?:to float|base 10): '\d+:\d\d", order=49)
+async def duration_as_a_number(scene: Scene) -> Findings:
+    """`float` or `int` of a duration such as `3:30`"""
+    call, source = scene.call, scene.source
+    if not call or callee(call) not in ("int", "float") or len(call.args) != 1:
+        return
+    given = call.args[0]
+    texts = await every_value(scene, given) or await texts_of(scene, given)
+    if not texts or not all(re.fullmatch(_TWO_PARTS, text) for text in texts.values):
+        return
+    name = " ".join(string(n) or getattr(n, "id", "") for n in ast.walk(source.statement(call)))
+    if unit := leading_unit(scene, texts.values, name)[0]:
+        parts = f'{source.operand(given)}.split(":")'
+        text = f"(int({parts}[0]) * 60 + {callee(call)}({parts}[1]))"
+        small = _SMALLER[unit]
+        doubt = f"{shown(texts.values[0])} is taken as {unit} and {small}, and becomes {small}."
+        cause = f"{shown(texts.values[0])} is a duration, not a number."
+        yield Suggestion(cause, source.replace(call, text), doubt=doubt)

@@ -117,6 +117,11 @@ EXAMPLES = {
         column(2134) + "result = df.v.str[:2]",
         Doubted(["21"]),
     ),
+    "code_lost_its_zeros: a number elsewhere": (
+        "df = pd.read_csv('a.csv')\nmins = df['h'] * 60\n---\nresult = [*(df['h'] + ':00'), *mins]",
+        ["01:00", "12:00", 60, 720],
+        {"a.csv": "h\n01\n12\n"},
+    ),
     "code_lost_its_zeros: sliced and joined": (
         "df = pd.read_csv('a.csv')\n---\nresult = 'US' + df['zip'] + df['zip'].str[:2]",
         ["US0213402", "US1002710"],
@@ -270,6 +275,7 @@ EXAMPLES = {
         Doubted([3570, 3610]),
     ),
     "duration_with_two_parts: nothing tells": (column("3:30") + "pd.to_timedelta(df['v'])", ...),
+    "duration_as_a_number: sleep": ("result = [int(t) for t in ['7:30']]  # hh:mm", Doubted([450])),
     "accessor_of_a_table: strip": (
         column(" a") + "df['w'] = 'b '\nresult = df[['v', 'w']].str.strip().values",
         [["a", "b"]],
