@@ -124,11 +124,11 @@ def _adapted(
         case _ if callee(outer) not in _BLIND:
             return None
     tuples = [each for each in entries if isinstance(each, ast.Tuple) and len(each.elts) == size]
-    names = [each for each in entries if isinstance(each, ast.Name)]
-    if read is None or len([*tuples, *names]) < len(entries):
+    held = [each for each in entries if isinstance(each, ast.Name)]
+    if read is None or len([*tuples, *held]) < len(entries):
         return None
     form = "({0}[0], {2}{0}[1])" if size == 2 else "(*{0}[:{1}], {2}*{0}[{1}:])"
-    rebuilt = (document.replace(each, form.format(each.id, at, count)) for each in names)
+    rebuilt = (document.replace(each, form.format(each.id, at, count)) for each in held)
     return [*read, *rebuilt, *(_before(document, each, at, count) for each in tuples)]
 
 
