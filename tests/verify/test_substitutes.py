@@ -108,7 +108,7 @@ DATA = """
 import re
 import numpy as np
 import pandas as pd
-towns = pd.Series(["Provo UT", "Santa Fe NM"])
+towns = pd.Series(["Taos NM", "Santa Fe NM"])
 df = pd.DataFrame({
     "k": ["a", "a", "b", "b"], "count": [1, 2, 3, 4], "name": ["A B", "C D E", "F G", None],
     "year": 2024,
