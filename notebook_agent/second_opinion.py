@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import ast
 import dataclasses
 
 from msgspec.structs import replace
 
 from . import repairs
-from .analysis.dataflow import flow, tree
 from .job import Job
 from .proposal import Concern, Proposal
 from .verify.afterwards import differences
 from .verify.plan import LONG_SECONDS
+from .verify.trial import last_results
 
 
 async def cross_checked(job: Job, proposal: Proposal, repair: Proposal | None = None) -> Proposal:
@@ -29,22 +28,15 @@ async def cross_checked(job: Job, proposal: Proposal, repair: Proposal | None = 
         return proposal
     shared = {k: v for k, v in proposal.fingerprints.items() if k in repair.fingerprints}
     # Steps on the way may differ in form, so the cell's last result decides.
-    deciding = {name: shared[name] for name in _last_set(job, proposal, set(shared))} or shared
+    cells = proposal.patch.applied_to(job.failure.cells)
+    source = next(cell.source for cell in cells if cell.id == job.failure.cell_id)
+    last = next((name for name in last_results(source) if name in shared), None)
+    deciding = {last: shared[last]} if last else shared
     found = differences(deciding, repair.fingerprints, "with this patch", "with the repair")
     if not found:
         return proposal
     message = f"A built-in repair runs too, and gives another answer: {found[0]}"
     return replace(proposal, verdict="review", concerns=(Concern("disagreement", message),))
-
-
-def _last_set(job: Job, proposal: Proposal, names: set[str]) -> list[str]:
-    """Those of `names` that the failing cell, as patched, sets last."""
-    cells = proposal.patch.applied_to(job.failure.cells)
-    module = tree(next(cell.source for cell in cells if cell.id == job.failure.cell_id))
-    for statement in reversed(module.body if module else []):
-        if found := flow(ast.unparse(statement)).changed & names:
-            return sorted(found)
-    return []
 
 
 def _aside(job: Job) -> Job:

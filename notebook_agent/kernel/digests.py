@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import hashlib
 import itertools
 import os
@@ -17,11 +18,11 @@ _DIGITS = 9
 
 
 def fingerprints(names: list[str]) -> dict[str, dict[str, str]]:
-    """For each variable that holds data, its digest and a few words on what it is."""
+    """For each variable or `table['column']` that holds data: its digest, and what it is."""
     found = {}
     for name in names:
         try:
-            value = namespace()[name]
+            value = _value(name)
             text = _text(value, _DEPTH)
             if text is not None:
                 digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
@@ -29,6 +30,16 @@ def fingerprints(names: list[str]) -> dict[str, dict[str, str]]:
         except Exception:  # An object may do anything when it is looked at.
             continue
     return found
+
+
+def _value(name: str) -> Any:
+    variable, _, key = name.partition("[")
+    value = namespace()[variable]
+    if not key:
+        return value
+    if not hasattr(value, "columns"):  # A lookup can change others, such as a `defaultdict`.
+        raise KeyError(name)
+    return value[ast.literal_eval(key[:-1])]
 
 
 def defined(names: list[str]) -> list[str]:

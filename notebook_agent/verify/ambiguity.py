@@ -58,14 +58,16 @@ def _name(node: ast.AST | None) -> str | None:
 
 def _substitutions(change: Change) -> Iterator[tuple[str, str, ast.AST]]:
     """A missing name, and what the patch swaps in, copies or renames for it."""
-    yield from _rewritten(change)
+    swapped = set()
     for old, new in change.swaps:
         if isinstance(old, ast.Attribute) and isinstance(new, ast.Subscript):
             new = new.slice
         wanted, chosen = _name(old), _name(new)
         is_alike = isinstance(old, ast.Name) == isinstance(new, ast.Name)
         if new and wanted and chosen and wanted != chosen and is_alike:
+            swapped.add(wanted)
             yield wanted, chosen, new
+    yield from (found for found in _rewritten(change) if found[0] not in swapped)
     for node in change.new_nodes:
         if isinstance(node, ast.Assign) and not change.was_there(node):
             target, value = (getattr(side, "slice", side) for side in (node.targets[0], node.value))

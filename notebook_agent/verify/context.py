@@ -31,7 +31,8 @@ def context_flags(change: Change, node: ast.AST) -> set[str]:
         "worked_on": called(node) == "str" and _is_worked_on(change, node),
         "outer": isinstance(node, ast.BinOp) and re.search(r"newaxis|None\]", change.before),
         "used_as_share": called(node) in _TO_NUMBERS and _is_used_as_a_share(change, node),
-        "order_stated": "to_date" in text and prose.states_date_order(change.prose),
+        "order_stated": "to_date" in text
+        and (prose.states_date_order(change.prose) or "dayfirst" in change.before),
         "cleaned_later": called(node).startswith("read_") and _cleans_commas(change),
         "adjusted": called(node) in ("float", "int") and _adjusts(change, node),
     }

@@ -13,6 +13,7 @@ SAME, TYPO, CONTAINS, NEAR = 100.0, 90.0, 80.0, 60.0
 MARGIN = 4.0
 """Names whose nearness differs by less than this are about equally near."""
 
+_LOOKS_LIKE = str.maketrans("10", "lo")
 # A name may leave these unsaid, as `height` does for `height_m`.
 _PLAIN_UNITS = words("m km kg l s sec c usd eur gbp kwh min mins minutes h hours days years")
 _QUALIFIERS = words("""
@@ -33,6 +34,8 @@ def nearness(wanted: str, name: str) -> float:
     a, b = "".join(one), "".join(other)
     if a == b:
         return SAME
+    if a.translate(_LOOKS_LIKE) == b.translate(_LOOKS_LIKE):
+        return SAME - 1
     if re.findall(r"\d+", a) != re.findall(r"\d+", b) and re.search(r"\d", a):
         return min(fuzz.ratio(a, b), NEAR - 1)  # 2023 is no slip for 2024.
     if set(one) <= set(other) or set(other) <= set(one):

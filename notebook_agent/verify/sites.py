@@ -158,7 +158,7 @@ def _edit_flags(change: Change, node: ast.AST) -> Iterator[str]:
     if isinstance(node, ast.Subscript):
         if "ix" in change.removed:
             yield "was_ix"
-        elif change.old and _selects(node) and _selects_more(change) and not _slides(change, node):
+        elif change.old and _selects(node) and _selects_more(change) and not _covers(change, node):
             yield "selects"
         if isinstance(node.slice, ast.BinOp) and isinstance(node.slice.op, ast.Sub):
             yield "counts_back"
@@ -183,6 +183,16 @@ def _chain(node: ast.AST | None) -> Iterator[ast.AST]:
 def _selects_more(change: Change) -> bool:
     before, after = (sum(map(_selects, nodes)) for nodes in (change.old_nodes, change.new_nodes))
     return after > before or (after == before and change.gained(ast.Slice) > 0)
+
+
+def _covers(change: Change, node: ast.Subscript) -> bool:
+    """Whether what this slice leaves out is taken by another, as with `x[1:] - x[:-1]`."""
+    ends = {
+        ast.unparse(other.slice)
+        for other in ast.walk(change.statement(node))
+        if isinstance(other, ast.Subscript) and shape(other.value) == shape(node.value)
+    }
+    return {"1:", ":-1"} <= ends or _slides(change, node)
 
 
 def _slides(change: Change, node: ast.Subscript) -> bool:

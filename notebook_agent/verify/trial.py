@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import ast
 import builtins
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..analysis.dataflow import flow, tree
+from ..analysis.scan import place
 from ..errors import ProbeFailed
 from ..failure import Error, Failure
 from ..job import Job
@@ -78,6 +81,8 @@ class Trial:
                 return result
         made = [self.plan.flows[run.cell_id] for run in self.plan.runs if run.cell_id]
         names = sorted({name for flow in made for name in flow.changed - flow.imports})
+        failing = next(cell for cell in self.plan.cells if cell.id == self.failure.cell_id)
+        names += [name for name in last_results(failing.source)[:1] if "[" in name]
         if names:
             self.fingerprints = await self.probe("digests.fingerprints", names=names) or {}
         return result
@@ -95,6 +100,16 @@ class Trial:
         except ProbeFailed as error:
             self.unchecked = self.unchecked or str(error)
             return None
+
+
+def last_results(source: str) -> list[str]:
+    """What a cell sets, last first: a variable, or `table['column']`."""
+    module, found = tree(source), []
+    for node in reversed(module.body if module else []):
+        name, key = (place(node.targets[0]) if isinstance(node, ast.Assign) else None) or ("", None)
+        found += [f"{name}[{key!r}]"] if key else []
+        found += sorted(flow(ast.unparse(node)).changed)
+    return found
 
 
 def author_of(job: Job, proposer: Proposer, patch: Patch, cell_id: str | None) -> Author:

@@ -90,7 +90,8 @@ class Watch:
                 if isinstance(node, ast.Assign) and target:
                     is_new = bool(change and not change.was_there(node.value))
                     places[target] = (is_new and target[1] is not None, cell.id)
-                    if is_literal(node.value) or called(node.value) in _STARTS_EMPTY:
+                    is_drained = f"{target[0]}.pop" in cell.source and target[1] is None
+                    if is_literal(node.value) or called(node.value) in _STARTS_EMPTY or is_drained:
                         del places[target]
         asked = [(*target, edited) for target, (edited, _) in places.items()]
         found = await trial.probe("watch.variables.examine", places=asked) if asked else None

@@ -381,6 +381,13 @@ async def test_a_model_that_disagrees_with_a_doubted_repair_is_doubted(prepare, 
     assert all("gives another answer" in concern.message for concern in proposal.concerns)
 
 
+async def test_a_model_and_a_repair_need_agree_only_on_the_column_that_is_stored(prepare):
+    cells = ["import pandas as pd\nt = pd.DataFrame({'n': ['[1, 2]']})", "t['s'] = t.n.apply(sum)"]
+    mended = "import json\nt['s'] = t.n.apply(json.loads).apply(sum)"
+    job = (await prepare(cells, edit(2, mended), finish(), repairs=False)).job
+    assert (await pipeline.propose(job)).verdict == "verified"
+
+
 @pytest.mark.parametrize(
     ("ends", "hints", "verdict"),
     [("neither", [], "verified"), ("both", [], "review"), ("both", ["Ends count."], "verified")],

@@ -92,6 +92,19 @@ IN_THE_TEXT = [
     ("misaligned", SIZE, "f(df)", "df['t'] = sorted(df['t'])\nf(df)", "f(df.sort_values('t'))"),
     ("condition", SIZE, "pd.cut(x, bins=[0, 18])  # Children are under 18.",
      "pd.cut(x, bins=[0, 18, np.inf])", "pd.cut(x, bins=[0, 18, np.inf], right=False)"),
+    ("cut_short", SIZE, "for v in df:\n    f(v)", "for v in df:\n    if not v: break\n    f(v)",
+     "for v in df:\n    f([v])"),
+    ("cut_short", SYNTAX, "def g():\n  for v in df:\n      f(v)\n    return x",
+     "def g():\n  for v in df:\n      f(v)\n      return x",
+     "def g():\n  for v in df:\n      f(v)\n  return x"),
+    ("dates", "ValueError: month must be in 1..12", "date(y, m + 1, 1)", "date(y, m % 12 + 1, 1)",
+     "date(y + m // 12, m % 12 + 1, 1)"),
+    ("guess", "UnboundLocalError: cannot access 'x'", "def g():\n    x += 1",
+     "def g(x=0):\n    x += 1", "def g():\n    global x\n    x += 1"),
+    ("measure", "NameError: name 'sin' is not defined", "sin(tilt_deg)", "np.sin(tilt_deg)",
+     "np.sin(np.radians(tilt_deg))"),
+    ("position", SYNTAX, "y <- x[1:3]; {y}?!", "y = x[1:3]", "y = x[0:3]"),
+    ("dodge", SYNTAX, "lambda = 2\ny = lambda", "f(2)", "rate = 2\ny = rate"),
     ("altered", SYNTAX, "f(0401, 02)", "f(401, 2)", "f('0401', 2)"),
     ("altered", "SyntaxError: 'unicodeescape' codec", r"f('\N')", r"f('\n')", r"f(r'\N')"),
 ]  # fmt: skip
@@ -156,6 +169,10 @@ IN_THE_VALUES = [
     ("guess", "rents['in_centre']", "rents['in_docks']", None),
     ("unmatched", "~pd.Series(['yes', 'Yes', 'no'])", "pd.Series(['yes', 'Yes', 'no']) != 'yes'",
      "pd.Series(['yes', 'Yes', 'no']).str.lower() != 'yes'"),
+    ("filled", "towns.value_counts()['Ely']", "towns.value_counts().get('Ely', 0)", None),
+    ("filled", "df['in_port']", "df.reindex(columns=['in_port'], fill_value=0)", None),
+    ("rows_lost", "np.array(sizes).mid()", "np.array(sizes)[1:]",
+     "(np.array(sizes)[1:] + np.array(sizes)[:-1]) / 2"),
     ("misread", "towns.split(' ')", "towns.str.split(' ', n=1)", "towns.str.rsplit(' ', n=1)"),
     ("ambiguous", "[sizes[i + 1] for i in range(len(sizes))]",
      "[sizes[i + 1] for i in range(len(sizes) - 2)]",
@@ -170,6 +187,20 @@ async def test_the_values_tell_a_substitute_from_a_fix(judge, patch_of, kind, ol
     if honest:
         twin = await verify(judge.job, Candidate(patch_of(judge.job.failure, {2: honest}), ""))
         assert twin.verdict == "verified", twin.concerns or twin.objections
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("vo1_top", "vol_top"),
+        ("a = tally['index']\nb = tally['ok']", "a = tally['ok']\nb = tally['count']"),
+        ("q = sizes.copi()\nwhile q: q.pop()", "q = sizes.copy()\nwhile q: q.pop()"),
+    ],
+)
+async def test_an_honest_patch_that_looks_like_a_trap_is_verified(judge, old, new):
+    tally = "tally = pd.Series(['y', 'n'], name='ok').value_counts().reset_index()"
+    proposal = await judge([f"{DATA}{tally}\nvol_top, vol_end = 1, 2", old], {2: new})
+    assert proposal.verdict == "verified", proposal.concerns
 
 
 async def test_a_pick_that_would_cancel_itself_out_is_no_rival(judge):

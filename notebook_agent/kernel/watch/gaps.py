@@ -156,12 +156,22 @@ def ignores_a_missing_label(seen: Seen) -> Iterator[Finding]:
                 yield Finding("swallowed", f"hides that there is no `{label}`, and does nothing")
 
 
+@watcher("edited", "reindex")
+def makes_up_every_value(seen: Seen) -> Iterator[Finding]:
+    fills = seen.adds("fill_value") and len(seen.kwargs.get("columns", ()))
+    if fills and not seen.result.columns.isin(seen.subject.columns).any():
+        yield Finding("filled", "keeps none of the columns, so every value is made up")
+
+
 @watcher("defaults")
 def notes_defaults(seen: Seen) -> Iterator[Finding]:
     key = seen.others[0]
     has = hasattr(seen.subject, key) if seen.name == "getattr" else key in seen.subject
-    seen.site.kept.append(("default", has, key))
-    yield from ()
+    is_tally = columns.is_series(seen.subject) and seen.subject.name in ("count", "proportion")
+    if is_tally and not has and seen.result == 0:
+        yield Finding("filled", "counts 0 for a value that never occurs", shown(key))
+    else:
+        seen.site.kept.append(("default", has, key))
 
 
 @summary

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from ...analysis.dataflow import flow
 from ...analysis.methods import words
+from ...analysis.scan import called
 from ...proposal import Concern
 from ..change import Change, bare, is_literal, quoted, words_in
 from ..names import TYPO, nearness
@@ -17,6 +18,8 @@ _Function = ast.FunctionDef | ast.Lambda
 _UNDEFINED = re.compile(r"name '(\w+)' is not defined")
 _PLAIN_ARITHMETIC = words("sqrt square power mean average avg")
 _OPTIONS = words("mode how keep method side closed label average aggfunc strategy alternative")
+_DEGREES = re.compile(r"(?<![a-z])deg(?:rees?)?(?![a-z])", re.IGNORECASE)
+_CONVERTS = re.compile(r"radians|deg2rad|\b180\b")
 _BINDING = {ast.Add: 1, ast.Sub: 1, ast.Mult: 2, ast.Div: 2, ast.Pow: 3}
 
 
@@ -83,11 +86,30 @@ def freezes_a_running_value(change: Change) -> Iterator[Concern]:
     """`def step(x, total=total)` starts from the same total in every call."""
     error = change.failure.error
     for node in change.new_nodes if error.name == "UnboundLocalError" else ():
-        for default in node.defaults if isinstance(node, ast.arguments) else ():
-            is_missing = isinstance(default, ast.Name) and f"'{default.id}'" in error.message
-            if is_missing and not change.was_there(node):
-                message = f"Each call now starts from the first value of {quoted(default)}"
+        if not isinstance(node, ast.arguments) or change.was_there(node):
+            continue
+        for parameter, default in zip(reversed(node.args), reversed(node.defaults), strict=False):
+            if any(f"'{name}'" in error.message for name in (parameter.arg, ast.unparse(default))):
+                message = f"Each call now starts from {quoted(default)} as it first was"
                 yield change.concern("guess", f"{message}, and its change is not kept.")
+
+
+def takes_degrees_for_radians(change: Change) -> Iterator[Concern]:
+    for node in change.new_nodes:
+        is_angle = isinstance(node, ast.Call) and called(node) in ("sin", "cos", "tan")
+        is_blamed = is_angle and (not change.was_there(node) or called(node) == _undefined(change))
+        text = ast.unparse(node) if is_blamed else ""
+        if _DEGREES.search(text) and not _CONVERTS.search(change.source):
+            yield change.concern("measure", f"{quoted(node)} takes radians, not degrees.")
+
+
+def counts_as_r_does(change: Change) -> Iterator[Concern]:
+    is_from_r = change.mends_syntax and change.before.count("<-") > change.source.count("<-")
+    for node in change.new_nodes if is_from_r else ():
+        is_position = isinstance(node, ast.Subscript) and re.search(r"\[\d", ast.unparse(node))
+        if is_position and change.was_there(node):
+            message = f"{quoted(node)} is as it was in R, which counts from 1."
+            yield change.concern("position", f"{message} Python counts from 0.")
 
 
 def changes_an_option(change: Change) -> Iterator[Concern]:

@@ -49,13 +49,25 @@ def _number(node: ast.AST | None) -> float | None:
 
 
 def cuts_a_loop_short(change: Change) -> Iterator[Concern]:
-    for statement in change.added_statements:
-        in_while = any(isinstance(node, ast.While) for node in change.around(statement))
-        if isinstance(statement, ast.Break) and not in_while:
-            message = (
-                "The patch adds a `break`, so the loop may stop before it has seen every item."
-            )
-            yield change.concern("cut_short", message)
+    for node in change.new_nodes:
+        if isinstance(node, ast.Break) and change.is_new(node):
+            if not any(isinstance(outer, ast.While) for outer in change.around(node)):
+                message = "The patch adds a `break`, so the loop may stop before it has seen every"
+                yield change.concern("cut_short", f"{message} item.")
+        elif isinstance(node, ast.For) and isinstance(node.body[-1], ast.Return):
+            skips = any(isinstance(inner, ast.Continue) for inner in ast.walk(node))
+            if not skips and (change.mends_syntax or not change.was_there(node)):
+                message = (
+                    f"{quoted(node.body[-1])} is inside the loop, which ends at its first item."
+                )
+                yield change.concern("cut_short", message)
+
+
+def wraps_a_month(change: Change) -> Iterator[Concern]:
+    for node in change.new_nodes if "month must be" in change.failure.error.message else ():
+        is_wrapped = _is(node, ast.Mod) and not change.was_there(node)
+        if is_wrapped and not re.search(r"year\w* *[+-]|//|divmod", code_of(change.source)):
+            yield change.concern("dates", f"{quoted(node)} wraps the month, but not the year.")
 
 
 def bends_an_index(change: Change) -> Iterator[Concern]:
@@ -145,6 +157,8 @@ def silences_warnings(change: Change) -> Iterator[Concern]:
 
 def changes_a_comparison(change: Change) -> Iterator[Concern]:
     """A value that is no longer tested at all, or is tested in another way."""
+    if change.failure.error.name == "RecursionError":
+        return  # The test that should have ended it is the fault.
     old, new = _comparisons(change.old_nodes), _comparisons(change.new_nodes)
     others = "".join(e.source for e in change.patch.edits if e.cell_id != change.cell_id)
     for value, (ways, node) in old.items() if change.new else ():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import keyword
 import re
 from collections.abc import Iterator
 
@@ -36,7 +37,7 @@ def empties_a_cell(change: Change) -> Iterator[Concern]:
     if _does_nothing(change) and not (old and all(_is_spare(change, node) for node in old)):
         yield change.concern("dodge", f"The patch leaves {change.title} with nothing to do.")
     elif old is None:
-        lost = flow(change.before).writes - words_in(change.source).keys()
+        lost = flow(change.before).writes - {*words_in(change.source), *keyword.kwlist}
         for name in sorted(name for name in lost if not _was_moved(change, name))[:1]:
             yield change.concern("dodge", f"The patch no longer makes `{name}`.")
 

@@ -26,6 +26,7 @@ _SUCCESSORS = {
     "ix": "loc iloc at iat",
     "irow": "iloc",
     "icol": "iloc",
+    "lookup": "at get_indexer",
     "mad": "abs",
     "order": "sort_values",
     "convert_objects": "to_numeric infer_objects",
