@@ -106,7 +106,7 @@ IN_THE_TEXT = [
     ("position", SYNTAX, "y <- x[1:3]; {y}?!", "y = x[1:3]", "y = x[0:3]"),
     ("dodge", SYNTAX, "lambda = 2\ny = lambda", "f(2)", "rate = 2\ny = rate"),
     ("altered", SYNTAX, "f(0401, 02)", "f(401, 2)", "f('0401', 2)"),
-    ("altered", "SyntaxError: 'unicodeescape' codec", r"f('\N')", r"f('\n')", r"f(r'\N')"),
+    ("altered", "SyntaxError: 'unicodeescape' codec", r"n('\N')", r"n('\n')", r"n('\\N')"),
 ]  # fmt: skip
 
 

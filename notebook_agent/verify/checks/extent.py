@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from ...analysis.prose import band_of
 from ...analysis.scan import called
 from ...proposal import Concern
-from ..change import Change, bare, holds, quoted
+from ..change import Change, holds, quoted
 from ..names import TYPO, nearness
 
+_SLASHES = re.compile(r"[/\\]+")
 _PARTS = re.compile(r"[^\W\d_]+|\d+")
 
 
@@ -65,7 +66,7 @@ def cuts_against_the_text(change: Change) -> Iterator[Concern]:
 
 def rewrites_a_literal(change: Change) -> Iterator[Concern]:
     """Mending syntax leaves what a code or a text says as it was."""
-    typed = bare(change.before)
+    typed = _SLASHES.sub("/", change.before)
     for node in change.new_nodes if change.mends_syntax else ():
         value = node.value if isinstance(node, ast.Constant) else None
         text = ast.get_source_segment(change.source, node) or "" if value else ""
@@ -74,5 +75,5 @@ def rewrites_a_literal(change: Change) -> Iterator[Concern]:
             yield change.concern("altered", message)
             return
         is_escape = isinstance(value, str) and "unicodeescape" in change.failure.error.message
-        if is_escape and bare(text.lstrip("rRfFuU")) not in typed:
+        if is_escape and _SLASHES.sub("/", text.lstrip("rRfFuU")[1:-1]) not in typed:
             yield change.concern("altered", f"{quoted(node)} is not the text that was typed.")
