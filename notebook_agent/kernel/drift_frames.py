@@ -106,7 +106,7 @@ def sized_types(kind: str) -> _Code:
     return _Code("[" + ", ".join(f"np.{kind}{size}" for size in sizes) + "]")
 
 
-def joining_dates(spec: Any, index: Any) -> _Code:
+def joining_dates(spec: Any, index: Any, dayfirst: Any, form: Any) -> _Code:
     """A function that does what `parse_dates` did when it was given several columns for a date."""
     if isinstance(spec, dict):
         ((name, columns),) = spec.items()
@@ -120,6 +120,9 @@ def joining_dates(spec: Any, index: Any) -> _Code:
     if name is None and isinstance(columns[0], str):
         label = repr("_".join(columns))
     label = label.replace("d[names].columns", names)
-    dates = f'pd.to_datetime(d[{names}].astype(str).agg(" ".join, axis=1)).rename({label})'
+    form = next(iter(form.values())) if isinstance(form, dict) else form
+    options = ", dayfirst=True" * bool(dayfirst) + f", format={form!r}" * bool(form)
+    texts = f'd[{names}].astype(str).agg(" ".join, axis=1)'
+    dates = f"pd.to_datetime({texts}{options}).rename({label})"
     result = f"d.drop(columns={names}).set_index({dates})"
     return _Code(f"lambda d: {result}{'.reset_index()' if index is None else ''}")

@@ -29,11 +29,6 @@ from ..tables import labels_of
 from .missing import ERRORS, MESSAGES, missing_label
 from .nested import field_doubt
 
-_DEFAULT_NAMES: dict[str, dict[str | int, str]] = {
-    "melt": {"variable": "var_name", "value": "value_name"},
-    "reset_index": {0: "name"},
-}
-
 
 @repair("KeyError|InvalidIndexError|ValueError|TypeError", r"^\(|tuple|invalid key", order=42)
 async def several_labels_in_single_brackets(scene: Scene) -> Findings:
@@ -244,22 +239,3 @@ async def left_out_earlier(scene: Scene) -> Findings:
                     document.span(receiver(call) or call)[1], document.span(call)[1], ".copy()"
                 )
             yield Suggestion(cause, document.change(change), doubt=doubt)
-
-
-@repair(ERRORS, MESSAGES, order=84)
-async def column_was_never_named(scene: Scene) -> Findings:
-    """a column that `melt` or `reset_index` left with a default name"""
-    if not (missing := await missing_label(scene)) or not isinstance(missing.label, str):
-        return
-    for step, call in calls_behind(scene, missing.table, "melt", "reset_index"):
-        defaults = _DEFAULT_NAMES[callee(call)]
-        unnamed = [(old, word) for old, word in defaults.items() if old in missing.labels.keys]
-        if len(unnamed) == 1:
-            (old, word), document = unnamed[0], step.document
-            cause = (
-                f"{shown(callee(call))} was given no name for its new column, so it is "
-                f"{shown(old)}."
-            )
-            doubt = f"This takes that column to be {shown(missing.label)}."
-            edit = document.change(document.set_keyword(call, word, literal(missing.label)))
-            yield Suggestion(cause, edit, doubt=doubt)

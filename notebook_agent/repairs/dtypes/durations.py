@@ -7,11 +7,12 @@ import re
 
 from ..findings import Ask, Findings, Suggestion
 from ..nodes import callee, receiver, shown, string, suffix
-from ..origins import is_repeated
+from ..origins import is_repeated, library
 from ..plugin import repair
 from ..scene import Scene
 from ..spelling import words
 from ..tables import texts_of
+from .intent import target_name
 from .strings import every_value
 
 _TWO_PARTS = r"\s*\d+:[0-5]\d(?:\.\d+)?\s*"
@@ -25,6 +26,39 @@ _TYPICAL = {
     "hours": {"shift", "shifts", "sleep", "flight", "flights", "hours", "worked", "overtime"},
 }
 _SMALLER = {"minutes": "seconds", "hours": "minutes"}
+_SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600}
+_NAMED = {
+    "seconds": {"seconds", "secs", "sec"},
+    "minutes": {"minutes", "mins", "minute"},
+    "hours": {"hours", "hrs", "hour", "hr"},
+}
+
+
+def unit_named(*names: str) -> str:
+    """The unit of time that the first name to have just one states."""
+    for name in names:
+        parts = words(name)
+        # The short forms are units only at the end of a longer name.
+        parts += (
+            {"min": ["mins"], "s": ["secs"], "h": ["hrs"]}.get(parts[-1], []) if parts[1:] else []
+        )
+        if len(found := [unit for unit, forms in _NAMED.items() if forms & set(parts)]) == 1:
+            return found[0]
+    return ""
+
+
+def as_numbers(
+    pandas: str, column: str, values: list[str], large: str, unit: str
+) -> tuple[str, str]:
+    """The code for a column of durations as numbers in `unit`, and the doubt about it."""
+    unit = unit or _SMALLER[large]
+    text = f'{column} + ":00"' if large == "hours" else f'"0:" + {column}'
+    taken = f"is taken as {large} and {_SMALLER[large]}, and "
+    if re.fullmatch(_THREE_PARTS, values[0]):
+        text, taken = column, ""
+    scale = f".div({_SECONDS[unit]})" * (unit != "seconds")
+    code = f"{pandas}.to_timedelta({text}).dt.total_seconds(){scale}"
+    return code, f"{shown(values[0])} {taken}becomes {unit}."
 
 
 def leading_unit(scene: Scene, values: list[str], name: str) -> tuple[str, bool]:
@@ -97,10 +131,35 @@ async def duration_as_a_number(scene: Scene) -> Findings:
     if not texts or not all(re.fullmatch(_TWO_PARTS, text) for text in texts.values):
         return
     name = " ".join(string(n) or getattr(n, "id", "") for n in ast.walk(source.statement(call)))
-    if unit := leading_unit(scene, texts.values, name)[0]:
+    named = "minutes" if unit_named(target_name(scene)) else ""
+    if unit := leading_unit(scene, texts.values, name)[0] or named:
         parts = f'{source.operand(given)}.split(":")'
         text = f"(int({parts}[0]) * 60 + {callee(call)}({parts}[1]))"
         small = _SMALLER[unit]
-        doubt = f"{shown(texts.values[0])} is taken as {unit} and {small}, and becomes {small}."
+        wanted = unit_named(target_name(scene)) or small
+        if (ratio := _SECONDS[wanted] / _SECONDS[small]) != 1:
+            text = f"({text} / {ratio:g})" if ratio > 1 else f"({text} * {1 / ratio:g})"
+        doubt = f"{shown(texts.values[0])} is taken as {unit} and {small}, and becomes {wanted}."
         cause = f"{shown(texts.values[0])} is a duration, not a number."
         yield Suggestion(cause, source.replace(call, text), doubt=doubt)
+
+
+@repair("ValueError", r"""(?:to float|base 10|parse string):? ['"]\d+:\d\d""", order=49)
+async def durations_converted_to_numbers(scene: Scene) -> Findings:
+    """a column of durations such as `3:30`, converted to a unit that a name states"""
+    call, source = scene.call, scene.source
+    if not call or callee(call) not in ("astype", "to_numeric") or not call.args:
+        return
+    column = call.args[0] if callee(call) == "to_numeric" else receiver(call)
+    if not column or not (texts := await texts_of(scene, column)):
+        return
+    label, target = string(getattr(column, "slice", None)) or "", target_name(scene)
+    forms = (_TWO_PARTS, _THREE_PARTS)
+    is_regular = any(all(re.fullmatch(form, text) for text in texts.values) for form in forms)
+    if is_regular and (unit := unit_named(target, label)):
+        large = leading_unit(scene, texts.values, label)[0]
+        large = large or ("hours" if unit == "hours" else "minutes")
+        pandas, imported = library(scene, "pandas")
+        code, doubt = as_numbers(pandas, source.operand(column), texts.values, large, unit)
+        cause = f"{shown(label or column)} holds durations as text."
+        yield Suggestion(cause, imported, source.replace(call, code), doubt=doubt)

@@ -81,7 +81,7 @@ async def gaps_in_whole_numbers(scene: Scene) -> Findings:
         yield Suggestion(cause, scene.source.replace(call.args[0], '"Int64"'), doubt=doubt)
 
 
-@repair("AttributeError|TypeError|ValueError", r"\bfloat\b|NoneType|NAType", order=54)
+@repair("AttributeError|TypeError|ValueError", r"\bfloat\b|NoneType|NAType|of NA is", order=54)
 async def gap_passed_to_a_function(scene: Scene) -> Findings:
     """a missing value passed to a function that expects text"""
     for outer in (scene, *scene.callers):

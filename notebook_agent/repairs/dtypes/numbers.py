@@ -12,6 +12,7 @@ from ..plugin import repair
 from ..scene import Scene
 from ..tables import Texts, labels_of, texts_of
 from . import numerals
+from .intent import target_name, units_removed
 from .suspects import is_handled_as_text_later, suspects
 
 CONVERSION = (
@@ -56,7 +57,8 @@ async def column_will_not_convert(scene: Scene) -> Findings:
         return
     label = next(filter(None, map(string, source.walk(ast.Constant, column))), "")
     texts = await texts_of(scene, column)
-    if not texts or not (reading := numerals.read(texts.values, label, scene.prose)):
+    name, removed = f"{target_name(scene)} {label}", units_removed(scene, column, label)
+    if not texts or not (reading := numerals.read(texts.values, name, scene.prose, removed)):
         return
     scale = _percent(scene, label, reading)
     if reading.unreadable:
@@ -94,7 +96,8 @@ async def column_of_text_used_as_numbers(scene: Scene) -> Findings:
     edits, labels, doubts, question = [], [], [], None
     for suspect in await suspects(scene):
         values = suspect.texts.values
-        reading = numerals.read(values, suspect.label, scene.prose)
+        removed = units_removed(scene, None, suspect.label)
+        reading = numerals.read(values, suspect.label, scene.prose, removed)
         is_code = any(re.fullmatch(r"0\d+", text) for text in values) or _is_key(
             scene, suspect.label
         )

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from ...analysis.prose import sentences
 from ..nodes import listed, literal, shown
 from ..spelling import words
+from .markers import MISSING, ZERO, said_to_be
 
 _NUMERAL = re.compile(
     r"(?P<open>\()?\s*(?P<sign>[-−–+])?\s*(?P<unit>[A-Z]{0,2}[$€£¥₹₩₽₺₪]|[A-Z]{3}\s|Rs\.?"
@@ -34,6 +34,21 @@ _UNITS = (
     {"ms": -3, "s": 0},
     {"kb": 3, "mb": 6, "gb": 9, "tb": 12},
 )
+_OTHER_UNITS = {
+    "lb",
+    "lbs",
+    "oz",
+    "mi",
+    "miles",
+    "ft",
+    "in",
+    "min",
+    "h",
+    "hr",
+    "hrs",
+    "mph",
+    "km/h",
+}
 
 
 @dataclass
@@ -83,28 +98,37 @@ def _no_regex(text: str) -> str:
     return ", regex=False" if re.search(r"[.$()*+?]", text) else ""
 
 
-def read(values: Sequence[str], name: str = "", prose: str = "") -> Reading | None:
+def read(
+    values: Sequence[str], name: str = "", prose: str = "", removed: Collection[str] = ()
+) -> Reading | None:
     """None if most of the values are not numbers.
 
-    `name` may tell the unit that is wanted, and `prose` what a marker stands for.
+    `name` may tell the unit that is wanted, and `prose` what a marker stands for. `removed`
+    are the units that the code has already taken off.
     """
     reading, parts = Reading(), {}
+    markers = [text.strip() for text in values if not re.search(r"\d", text)][:20] if prose else []
     for text in values:
+        told = prose if text.strip() in markers else ""
         found, plain = _NUMERAL.fullmatch(text.strip()), text.strip().casefold()
         if found and bool(found["open"] or found["inner"]) == bool(found["close"]):
             parts[text] = found
-        elif said := _said_to_be_zero(plain, prose):
+        elif said := said_to_be(ZERO, text.strip(), markers, told):
             reading.zeros.append(text)
             reading.doubts.append(f"{shown(text)} counts as 0, going by the words “{said[:200]}”")
         elif plain in _BLANKS | _UNSURE_BLANKS:
             reading.blanks.append(text)
+        elif said := said_to_be(MISSING, text.strip(), markers, told):
+            reading.blanks.append(text)
+            reading.doubts.append(f"{shown(text)} is missing, going by the words “{said[:200]}”")
         else:
             reading.unreadable.append(text)
     if len(parts) < max(len(reading.unreadable), 1):
         return None
     if unsure := [text for text in reading.blanks if text.strip().casefold() in _UNSURE_BLANKS]:
         reading.doubts.append(f"{listed(unsure)} is taken as missing, but it could mean zero.")
-    _units(reading, parts, name)
+    if not _second_unit(reading, parts, removed):
+        _units(reading, parts, name)
     _marks(reading, [found["digits"] for found in parts.values()])
     if all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text.strip()) for text in parts):
         example = shown(next(iter(parts)))
@@ -125,18 +149,8 @@ def read(values: Sequence[str], name: str = "", prose: str = "") -> Reading | No
     return reading
 
 
-def _said_to_be_zero(marker: str, prose: str) -> str:
-    """The sentence that says so, if there is one."""
-    if not marker or len(marker) > 20:
-        return ""
-    quoted = rf"""["'`“‘(]{re.escape(marker)}["'`”’)]"""
-    # A dash with no quotes around it is punctuation.
-    name = rf"(?<!\S){re.escape(marker)}(?!\S)" if marker.strip("-–—") else "dash(?:es)?|hyphens?"
-    means = (
-        r"(?:means?|stands? for|counts? as|denotes?|marks?|is|are|=) (?:zero|nil|0)(?![\w]|[.,]\d)"
-    )
-    saying = re.compile(rf"(?i)(?:{quoted}|{name})(?: (?!not?\b|never\b)\w+){{0,4}} {means}")
-    return next((sentence for sentence in sentences(prose) if saying.search(sentence)), "")
+def is_unit(word: str) -> bool:
+    return word in _OTHER_UNITS or any(word in family for family in _UNITS)
 
 
 def _is_read(reading: Reading, text: str) -> bool:
@@ -144,6 +158,27 @@ def _is_read(reading: Reading, text: str) -> bool:
         reading.number(text)
     except ValueError:
         return False
+    return True
+
+
+def _second_unit(
+    reading: Reading, parts: dict[str, re.Match[str]], removed: Collection[str]
+) -> bool:
+    """Convert what is still written with a unit to the one that the code took off the rest."""
+    written = {found["suffix"]: text for text, found in parts.items() if found["suffix"]}
+    units = {s: s.strip().casefold() for s in sorted(written, key=len, reverse=True)}
+    if not removed or set(units.values()) <= {*removed, *(f"{unit}s" for unit in removed), "s"}:
+        return False
+    unit, *others = removed
+    family = next((known for known in _UNITS if unit in known), {})
+    # Taking `g` off has left the `k` of `kg`.
+    units = {s: left if left in family else left + unit for s, left in units.items()}
+    if not others and set(units.values()) <= family.keys():
+        reading.replaced += [(s, f"e{family[each] - family[unit]}") for s, each in units.items()]
+        given = listed(dict.fromkeys(units.values()))
+        reading.doubts.append(f"The values in {given} are converted to {unit}, like the rest.")
+    else:
+        reading.unreadable += written.values()
     return True
 
 

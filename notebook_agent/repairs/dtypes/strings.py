@@ -14,6 +14,7 @@ from ..plugin import repair
 from ..scene import Scene
 from ..tables import Texts, texts_of
 from . import numerals
+from .intent import units_removed
 from .numbers import ABOUT_TEXT, CONVERSION
 
 
@@ -44,7 +45,7 @@ async def string_will_not_convert(scene: Scene) -> Findings:
         return
     every = await every_value(scene, operand)
     values = [failing, *(every.values if every else ())]
-    reading = numerals.read(values)
+    reading = numerals.read(values, removed=units_removed(scene, operand))
     if not reading or reading.blanks or reading.unreadable or reading.trailing_minus:
         odd = [*reading.blanks, *reading.unreadable] if reading else [failing]
         yield Ask(

@@ -10,7 +10,8 @@ from ..origins import library
 from ..plugin import repair
 from ..scene import Scene
 from . import numerals
-from .durations import leading_unit
+from .durations import as_numbers, leading_unit, unit_named
+from .intent import target_name
 from .numbers import ABOUT_TEXT, CONVERSION
 from .suspects import is_handled_as_text_later, suspects
 
@@ -46,11 +47,9 @@ async def answers_or_durations(scene: Scene) -> Findings:
             edit = suspect.set_to(f"{suspect.code}.map({literal(flags)})")
             yield Suggestion(f"{label} holds yes and no as words, which count as 1 and 0.", edit)
         elif all(re.fullmatch(r"\d+:[0-5]\d(?:\.\d+)?", text) for text in values):
-            hours = leading_unit(scene, values, suspect.label)[0] == "hours"
+            large = leading_unit(scene, values, suspect.label)[0] or "minutes"
             pandas, imported = library(scene, "pandas", suspect.step.document)
-            text = f'{suspect.code} + ":00"' if hours else f'"0:" + {suspect.code}'
-            code = f"{pandas}.to_timedelta({text}).dt.total_seconds(){' / 60' * bool(hours)}"
-            large, small = ("hours", "minutes") if hours else ("minutes", "seconds")
-            doubt = f"{shown(values[0])} is taken as {large} and {small}, and becomes {small}."
+            unit = unit_named(suspect.label, target_name(scene))
+            code, doubt = as_numbers(pandas, suspect.code, values, large, unit)
             cause = f"{label} holds durations as text."
             yield Suggestion(cause, imported, suspect.set_to(code), doubt=doubt)

@@ -6,6 +6,7 @@ import ast
 import math
 import re
 
+from ...analysis.prose import band_of
 from ..findings import Ask, Findings, Suggestion
 from ..nodes import append, argument, callee, prepend, receiver, shown, suffix, wrap
 from ..origins import bindings, library, made
@@ -216,19 +217,26 @@ async def bin_with_no_edge(scene: Scene) -> Findings:
     if not call or not bins or not labels:
         return
     edges, values = ast.unparse(bins), scene.source.operand(call.args[0])
-    outside = f"[{values}.min() < {edges}[0], {values}.max() > {edges}[-1]]"
+    stated = await scene.evaluate(f"[float(edge) for edge in {edges}]") or ()
+    bands = {band_of(edge, scene.prose) for edge in stated if edge is not None} - {None}
+    turns = bands == {"upper"} and not argument(call, "right", 2)
+    is_left = turns or ast.unparse(argument(call, "right", 2) or call) == "False"
+    outside = f"[{values}.min() < {edges}[0], {values}.max() >{'=' * is_left} {edges}[-1]]"
     code = f"len({edges}) == len({ast.unparse(labels)}) and {outside}"
     below, above = await scene.evaluate(code) or (None, None)
     document, written = made(scene, bins)
     if below is None or not isinstance(written, ast.List | ast.Tuple):
         return
     cause = "There are as many labels as edges, so one label has no bin."
+    closing = [scene.source.set_keyword(call, "right", "False")] if turns else []
+    said = " Going by the text, a value on an edge is in the bin above it." * turns
     top, bottom = (
         Suggestion(
             cause,
             document.change(change),
+            *closing,
             label=f"the {end} bin is open",
-            doubt=f"The {end} bin is now open-ended.",
+            doubt=f"The {end} bin is now open-ended.{said}",
         )
         for end, change in (
             ("last", append(document, written.elts[-1], ', float("inf")')),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from ..document import Document
 from ..findings import Ask, Findings, Suggestion
 from ..nodes import (
     append,
@@ -113,6 +114,17 @@ async def parts_of_different_splits(scene: Scene) -> Findings:
                 yield Suggestion(cause, step.replacing(name, swaps[name.id]), doubt=doubt)
 
 
+def _table_behind(scene: Scene, home: Document, given: ast.expr) -> tuple[Document, ast.expr]:
+    """`table` for an array that is `table.values`. Anything else stands for itself."""
+    document, origin = made(scene, given) if isinstance(given, ast.Name) else (home, given)
+    match origin:
+        case ast.Attribute(attr="values", value=table):
+            return document, table
+        case ast.Call(func=ast.Attribute(attr="to_numpy", value=table)):
+            return document, table
+    return home, given
+
+
 @repair("ValueError", _FEATURES, order=48)
 async def new_data_not_prepared(scene: Scene) -> Findings:
     """new data that was not prepared as the training data was"""
@@ -157,12 +169,20 @@ async def new_data_not_prepared(scene: Scene) -> Findings:
             "been through it.",
             source.replace(given, text),
         )
-    wanted, has = await scene.evaluate(
-        f"[{name}.feature_names_in_, list({ast.unparse(given)}.columns)]"
-    ) or ([], [])
+    names = f"{name}.feature_names_in_"
+    if not await scene.describe(names):
+        for step, fit in calls_behind(scene, model, "fit")[:1]:
+            document, table = _table_behind(scene, step.document, argument(fit, "X", 0) or fit)
+            columns = f"{document.operand(table)}.columns"
+            named = f"sum(isinstance(label, str) for label in {columns})"
+            if await scene.evaluate(f"{named} == {name}.n_features_in_"):
+                names = columns
+    home, table = _table_behind(scene, source, given)
+    code = f"[list({names}), list({home.operand(table)}.columns)]"
+    wanted, has = await scene.evaluate(code) or ([], [])
     if wanted and set(wanted) <= set(has):
         cause = "The columns are not those that the model was fitted on, in that order."
-        yield Suggestion(cause, suffix(source, given, f"[{name}.feature_names_in_]"))
+        yield Suggestion(cause, home.change(suffix(home, table, f"[{names}]")))
     elif wanted and (dummies := calls_behind(scene, given, "get_dummies")):
         step, made_by = dummies[0]
         # `drop_first` drops whichever category comes first in the new data, which may be another.
@@ -178,7 +198,7 @@ async def new_data_not_prepared(scene: Scene) -> Findings:
             label for label in wanted if label not in has and not label.startswith(starts)
         ]:
             doubt = f"The new data lacks {listed(absent)}, which is filled with 0. {doubt}".strip()
-        added = append(source, given, f".reindex(columns={name}.feature_names_in_, fill_value=0)")
+        added = home.change(append(home, table, f".reindex(columns={names}, fill_value=0)"))
         yield Suggestion(
             "`get_dummies` made other columns from the new data than from the training data.",
             edit,

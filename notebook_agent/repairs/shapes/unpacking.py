@@ -6,63 +6,12 @@ import ast
 
 from ...analysis.source import Change
 from ..findings import Findings, Suggestion
-from ..nodes import append, argument, callee, listed, loops_around, shown, string, suffix, wrap
+from ..nodes import append, callee, listed, loops_around, shown, suffix, wrap
 from ..origins import calls_behind
 from ..plugin import repair
 from ..scene import Scene
 
 _COUNTERS = ("i", "j", "idx", "index", "n")
-
-
-@repair("ValueError", r"Columns must be same length|too many values to unpack", order=50)
-async def split_into_too_many(scene: Scene) -> Findings:
-    """text that splits into more parts than there are names"""
-    statement = scene.statement
-    match statement:
-        case ast.Assign(
-            targets=[ast.Tuple(elts=names) | ast.Subscript(slice=ast.List(elts=names))],
-            value=ast.Call() as call,
-        ):
-            source, count = scene.source, len(names) - 1
-        case _:
-            return
-    if (
-        callee(call) != "split"
-        or call.args[1:]
-        or argument(call, "n")
-        or not isinstance(call.func, ast.Attribute)
-    ):
-        return
-    in_pandas = getattr(call.func.value, "attr", "") == "str"
-    changes = [source.add_argument(call, f"{'n' if in_pandas else 'maxsplit'}={count}")]
-    if in_pandas and not argument(call, "expand"):
-        changes.append(source.set_keyword(call, "expand", "True"))
-    if in_pandas and await scene.evaluate(
-        f"{ast.unparse(call.func)}({', '.join(map(ast.unparse, call.args))}).str.len().max()"
-    ) == len(names):
-        yield Suggestion(
-            "`split` gives one column of lists unless it is told to expand them.", *changes[1:]
-        )
-        return
-    # The free text is on the side where the parts are not numbers or codes like the regular rows'.
-    last = (
-        await scene.evaluate(
-            f"v = {ast.unparse(call.func.value).removesuffix('.str')}\n[v] if isinstance(v, "
-            "str) else list(v.dropna()[:200])"
-        )
-        or []
-    )
-    separator = string(call.args[0]) if call.args else None
-    tails = [text.strip().rsplit(separator, 1)[-1].strip() for text in last]
-    from_right = count == 1 and all(
-        tail.replace(".", "").isdigit() or tail.isupper() for tail in tails
-    )
-    if from_right:
-        changes.append(source.rename(call.func, "rsplit"))
-    doubt = f"The extra separators are left in the {'first' if from_right else 'last'} part."
-    yield Suggestion(
-        f"Some of the text splits into more than {len(names)} parts.", *changes, doubt=doubt
-    )
 
 
 @repair("ValueError|TypeError", r"values to unpack|unpack non-iterable", order=52)

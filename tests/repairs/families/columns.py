@@ -217,4 +217,17 @@ EXAMPLES = {
     "label_assigned_to: a column": (TABLE + "df.columns[0] = 'k'\nresult = df['k'][0]", "a"),
     "one_value_for_a_list: text": (TABLE + "result = df['shop'].isin('a').sum()", 2),
     "quantiles_that_tie: quartiles": (TABLE + "result = pd.qcut(df['size'], 4)", ...),
+    "column_was_never_named: both of melt's": (
+        "long = pd.DataFrame({'a': [1, 2], 'b': [3, 4]}).melt()\n---\n"
+        "result = long.groupby('kind')['amount'].sum()",
+        Doubted([3, 7]),
+    ),
+    "column_in_another_unit: a length": (
+        "df = pd.DataFrame({'run_m': [500]})\nresult = df['run_km']",
+        Doubted([0.5]),
+    ),
+    "column_in_another_unit: a rate": (
+        "df = pd.DataFrame({'cost_per_g': [2]})\nresult = df['cost_per_kg']",
+        Doubted([2000]),
+    ),
 }

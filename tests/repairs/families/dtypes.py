@@ -307,4 +307,39 @@ EXAMPLES = {
         "result = len(Figure().subplots().plot(months, [1, 2]))",
         1,
     ),
+    "list_minus_list: one item": ("result = [1, 2, 3] - [2]", ...),
+    "list_minus_list: a subset": ("result = [1, 2, 3] - [3, 2]", Doubted([1])),
+    "list_plus_one_value: a number": ("a = [1, 2]\nresult = a + 3", Doubted([4, 5])),
+    "list_plus_one_value: a list that grows": (
+        "result = []\nfor n in (1, 2):\n    result = result + n",
+        Doubted([1, 2]),
+    ),
+    "integer_out_of_range: a sum that would wrap": (
+        "a = np.array([200], dtype='uint8')\nresult = (a + a) * 300",
+        Doubted([120000]),
+    ),
+    "compared_with_na: a filter": ("result = [v for v in (1, pd.NA) if v != pd.NA]", [1]),
+    "condition_on_a_gap: a loop": (
+        "result = 0\nfor v in (5, pd.NA):\n    if v > 1:\n        result += v",
+        Doubted(5),
+    ),
+    "condition_on_a_gap: two labels": ("np.where(pd.array([1, None]) > 0, 'a', 'b')", ...),
+    "column_will_not_convert: a second unit": (
+        column("2 kg", "750 g") + "result = df['v'].str.replace(' kg', '').astype(float)",
+        Doubted([2, 0.75]),
+    ),
+    "string_will_not_convert: a second unit of another system": (
+        "result = [float(t.removesuffix(' kg')) for t in ('2 kg', '3 lb')]",
+        ...,
+    ),
+    "column_will_not_convert: two markers": (
+        "md:M means not measured, T is a trace, which counts as zero.\n---\n"
+        + column("3", "T", "M", "6")
+        + "result = df['v'].astype(float).mean()",
+        Doubted(3),
+    ),
+    "durations_converted_to_numbers: minutes": (
+        column("3:30") + "df['minutes'] = df['v'].astype(float)\nresult = df['minutes']",
+        Doubted([3.5]),
+    ),
 }

@@ -164,4 +164,10 @@ EXAMPLES = {
         [2.5, 4.5],
         {"a.txt": "1;2,5\n3;4,5\n"},
     ),
+    "date_in_several_columns: the day first, as the index": (
+        "df = pd.read_csv('a.csv', parse_dates={'at': ['d', 't']}, index_col='at',\n"
+        "    date_format='%d%m%Y %H%M')\nresult = [str(df.index[0]), *df]",
+        ["2025-02-03 08:15:00", "v"],
+        {"a.csv": "d,t,v\n03022025,0815,1\n"},
+    ),
 }

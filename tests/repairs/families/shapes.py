@@ -152,4 +152,30 @@ EXAMPLES = {
         [1, 2, 3],
     ),
     "along_another_axis: two that fit": ("result = np.ones((3, 3, 4)) * np.arange(3)", ...),
+    "split_into_too_many: two targets and a gap": (
+        "df = pd.DataFrame({'s': ['a b', None, 'c d']})\n"
+        "df['x'], df['y'] = df['s'].str.split()\nresult = df['y'].dropna()",
+        ["b", "d"],
+    ),
+    "split_into_too_many: variables, and the end that is regular": (
+        "x, y = pd.Series(['N-41', 'S-41-B', 'N-7']).str.split('-')\nresult = y",
+        Doubted(["41", "41-B", "7"]),
+    ),
+    "bin_with_no_edge: edges that the text puts above": (
+        "result = pd.cut(pd.Series([9, 18]), [0, 18], labels=['a', 'b'])  # a is under 18",
+        Doubted(["a", "b"]),
+    ),
+    "new_data_not_prepared: dummies as arrays": (
+        FIT + "X = pd.get_dummies(pd.Series(list('abc')), 'k')\n"
+        "m = L().fit(X.values, [1, 2, 3])\n---\n"
+        "new = pd.get_dummies(pd.Series(list('bc')), 'k').to_numpy()\n"
+        "result = m.predict(new).round()",
+        [2, 3],
+    ),
+    "features_in_rows: two lists": (
+        FIT + "X = [[0, 1, 0], [0, 0, 1]]\nresult = L().fit(X, [0, 3, 5]).coef_.round()",
+        Doubted([3, 5]),
+    ),
+    "incomplete_record: the last": ("result = np.arange(5).reshape(-1, 2)[:, 0]", Doubted([0, 2])),
+    "incomplete_record: the first": ("np.arange(5).reshape(-1, 2)  # It starts mid-sample.", ...),
 }
