@@ -242,6 +242,11 @@ async def longer_label(scene: Scene) -> Findings:
             yield f"{label} is a column of {other}, but not of {name}."
     cause = f"{shown(missing.table)} has no {shown(label)}, and nothing with a name like it."
     taken = missing.also_read
+    operation = getattr(scene.node and scene.source.parent(scene.node), "op", None)
+    if isinstance(operation, ast.Sub | ast.Mult | ast.Div | ast.Pow):
+        code = f"t = {ast.unparse(missing.table)}\n"
+        code += "[c for c in t.select_dtypes([object, 'string']) if not t[c].str.contains(d).any()]"
+        taken |= set(await scene.evaluate(code, d=r"\d") or ())
     choices = [
         Suggestion(cause, *missing.instead(o), label=shown(o)) for o in options if o not in taken
     ]
