@@ -59,7 +59,7 @@ def _by_gaps(step: Step, call: ast.Call, sample: Sample, lines: list[str]) -> Su
         options |= {words[0].arg or "" if words else "sep": r"\s{2,}", "engine": "python"}
         cause = f"{shown(sample.path)} has single spaces inside its fields, and more between them."
         return Suggestion(cause, document.change(*with_options(document, call, options)))
-    runs = _runs(lines)
+    runs = runs_of(lines)
     spans = _under_headings(runs, lines[0])
     cells = [line[start:end].strip() for line in lines for start, end in spans]
     if len(spans) < 2 or any("  " in c for c in cells) or not isinstance(call.func, ast.Attribute):
@@ -75,7 +75,7 @@ def _by_gaps(step: Step, call: ast.Call, sample: Sample, lines: list[str]) -> Su
     return Suggestion(cause, document.change(*changes), doubt=doubt)
 
 
-def _runs(lines: list[str]) -> list[tuple[int, int]]:
+def runs_of(lines: list[str]) -> list[tuple[int, int]]:
     """The stretches in which some line has text."""
     used = {at for line in lines for at, mark in enumerate(line) if mark != " "}
     marks = "".join("x" if at in used else " " for at in range(max(used) + 1))

@@ -112,8 +112,9 @@ class Layout:
                 return len(closing) - at
         count = 0
         for row in reversed(self.rows[2:]):
-            filled = sum(bool(cell.strip()) for cell in row)
-            is_note = filled <= 1 < self.width and not any(map(is_number, row))
+            # A note starts at the margin. Text further in is a row of data with gaps.
+            is_alone = self.width > 1 and not any(cell.strip() for cell in row[1:])
+            is_note = is_alone and not is_number(row[0])
             if not (is_note or _TOTAL.match(row[0])):
                 break
             count += 1

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from ...analysis.source import Change
 from ..findings import Ask, Findings, Suggestion
@@ -14,6 +15,7 @@ from ..nodes import argument, callee, each_once, listed, literal_at, shown
 from ..origins import Step, calls_behind, library
 from ..plugin import repair
 from ..scene import Scene
+from .aligned import runs_of
 from .sample import Sample, sample_of
 
 _GAPS = {"", "-", "--", "?", ".", "na", "n/a", "#n/a", "null", "none", "missing"}
@@ -105,7 +107,7 @@ async def more_than_numbers(scene: Scene) -> Findings:
     if not sample or not grid or not grid.rows or len(grid.text) == grid.width:
         return
     body, closing = grid.body, grid.rows[len(grid.body) :]
-    if any(len(row) == grid.width and _is_float(row[0]) for row in closing):
+    if any(len(row) == grid.width and (_is_float(row[0]) or not row[0]) for row in closing):
         return  # A row of data with a fault in it.
     if len(closing) > min(_MOST_CLOSING, len(body)) or not all(map(grid.is_data, body)):
         return
@@ -156,6 +158,33 @@ async def more_than_numbers(scene: Scene) -> Findings:
         cause = f"{shown(sample.path)} {'; it '.join(reasons)}."
         imports = [library(scene, "numpy")[1]] if isinstance(call.func, ast.Name) else []
         yield Suggestion(cause, *imports, *edits, doubt=each_once(*doubts))
+
+
+@repair("ValueError", r"number of columns|errors were detected|invalid column index", order=40)
+async def blank_fields_of_fixed_width(scene: Scene) -> Findings:
+    """columns of fixed width with blank fields, in a file for NumPy"""
+    call = scene.call
+    if not call or callee(call) not in ("loadtxt", "genfromtxt") or argument(call, "delimiter"):
+        return
+    sample = await sample_of(scene, call)
+    if not sample or "\t" in sample.text or argument(call, "dtype", 1):
+        return
+    lines = [line.partition("#")[0].rstrip() for line in sample.text.splitlines()]
+    lines = [line for line in lines if line and all(map(_is_float, line.split()))]
+    runs = runs_of(lines) if lines else []
+    rows = [[line[start:end].strip() for start, end in runs] for line in lines]
+    # Rows that only end early may just as well be ragged, with nothing lined up.
+    has_hole = any(not cell and after for row in rows for cell, after in pairwise(row))
+    if not has_hole or not any(map(all, rows)) or any(" " in c for row in rows for c in row):
+        return
+    widths = [end - start for start, end in pairwise([0, *(end for _, end in runs)])]
+    imports = [library(scene, "numpy")[1]] if isinstance(call.func, ast.Name) else []
+    yield Suggestion(
+        f"{shown(sample.path)} has columns of fixed width, and some fields are blank.",
+        *imports,
+        *_edits(scene, call, {"delimiter": str(widths)}, lenient=True),
+        doubt="The blank fields become NaN, and so does any sum or mean that has one.",
+    )
 
 
 def _is_gap(cell: str) -> bool:

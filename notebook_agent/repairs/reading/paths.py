@@ -3,41 +3,45 @@
 from __future__ import annotations
 
 import ast
-import fnmatch
 import posixpath
 import re
 
 from ..document import Document
 from ..findings import Ask, Findings, Suggestion
 from ..nodes import argument, callee, listed, literal, receiver, shown, string, wrap
-from ..origins import calls_behind, feeding, library
+from ..origins import feeding, library
 from ..plugin import repair
 from ..scene import Scene
-from ..spelling import fold, near
+from ..spelling import fold, near, words
 
-_NOT_FOUND = (
+NOT_FOUND = (
     r"No such file or directory: '(.+)'|^(?:File )?(.+?) (?:not found|does not exist)"
     r"|non-existent directory: '(.+)'"
 )
 _ESCAPES = str.maketrans(
     {"\t": "\\t", "\n": "\\n", "\r": "\\r", "\b": "\\b", "\f": "\\f", "\a": "\\a", "\v": "\\v"}
 )
-_SET_ASIDE = re.compile(
+SET_ASIDE = re.compile(
     r"(?i)(?:^|[/_ .-])(?:archived?|old|backups?|bak|trash|te?mp|copy|previous"
     r"|drafts?)(?:$|[/_ .-])"
 )
+_ANY_FOLDER = {
+    "data", "dataset", "datasets", "input", "inputs", "files", "csv", "content", "desktop",
+    "documents", "downloads", "drive", "my", "notebooks", "project", "projects",
+}  # fmt: skip
+_READS = re.compile(r"read|load|open|scan|genfromtxt|imread")
 
 
-def _is_writing(call: ast.Call) -> bool:
+def is_writing(call: ast.Call) -> bool:
     mode = string(argument(call, "mode", 1)) or ""
     return callee(call).startswith(("to_", "save", "write")) or bool(set(mode) & set("wax"))
 
 
-@repair("FileNotFoundError|OSError", _NOT_FOUND, order=45)
+@repair("FileNotFoundError|OSError", NOT_FOUND, order=45)
 async def folder_not_made(scene: Scene) -> Findings:
     """a folder to write into that does not exist"""
     call = scene.call
-    if not call or not _is_writing(call):
+    if not call or not is_writing(call):
         return
     folder = scene.match[3] or posixpath.dirname(scene.match[1] or "")
     if folder and not posixpath.isabs(folder):
@@ -65,14 +69,22 @@ def _respelt(scene: Scene, wanted: str, found: str) -> tuple[Document, ast.AST, 
     return None
 
 
+def folders_lacking(found: str, wanted: str) -> list[str]:
+    """The folders that say which file is wanted, such as a year, and that the found path lacks."""
+    folders = wanted.split("/")[:-1]
+    # An absolute path is usually from another machine, whose upper folders say nothing here.
+    if re.match(r"/|~|[A-Za-z]:", wanted):
+        folders = re.sub(r"(?i)^.*?/(?:home|users)/[^/]+|^[a-z]:|^~", "", wanted).split("/")[:-1]
+        folders = [each for each in folders[:-1] if re.search(r"\d{2,}", each)] + folders[-1:]
+    theirs = set(words(found))
+    return [each for each in folders if set(words(each)) - theirs - _ANY_FOLDER]
+
+
 def _may_be_another(found: str, wanted: str) -> bool:
-    """A file of the same name in a dated folder, or in `test/` where `train/` was asked for."""
-    if fold(found) == fold(wanted):
-        return False
+    """A file of the same name in a dated folder, or in `test/` where `data/` was asked for."""
     theirs, ours = (
         [fold(part) for part in path.split("/")[:-1] if fold(part)] for path in (found, wanted)
     )
-    # An absolute path is usually from another machine, whose folders say nothing here.
     is_relative = not re.match(r"/|~|[A-Za-z]:", wanted)
     is_sibling = (
         is_relative and ours and theirs and ours[-1] not in theirs and theirs[-1] not in ours
@@ -80,7 +92,23 @@ def _may_be_another(found: str, wanted: str) -> bool:
     return bool(is_sibling or re.search(r"\d{2,}", posixpath.dirname(found)))
 
 
-@repair("FileNotFoundError|OSError", _NOT_FOUND)
+def _doubt_about(scene: Scene, found: str, wanted: str) -> str:
+    """Why a file of the right name may still be the wrong one."""
+    if fold(found) == fold(wanted):
+        return ""
+    if lacking := folders_lacking(f"{posixpath.basename(scene.failure.folder)}/{found}", wanted):
+        return f"{shown(found)} is not in {listed(lacking)}, so it may be another file."
+    for document in scene.documents:
+        for node in document.walk(ast.Constant):
+            outer = document.parent(node)
+            is_read = isinstance(outer, ast.Call) and _READS.match(callee(outer))
+            if is_read and posixpath.normpath(string(node) or "") == found:
+                return f"{shown(found)} is what {document.title} reads, so another may be meant."
+    is_doubted = _may_be_another(found, wanted)
+    return f"{shown(found)} may be another file than was meant." if is_doubted else ""
+
+
+@repair("FileNotFoundError|OSError", NOT_FOUND)
 async def file_elsewhere(scene: Scene) -> Findings:
     """a file in another folder, or under a slightly different name"""
     call, source = scene.call, scene.source
@@ -93,7 +121,7 @@ async def file_elsewhere(scene: Scene) -> Findings:
         .translate(_ESCAPES)
         .replace("\\", "/")
     )
-    if call and _is_writing(call):
+    if call and is_writing(call):
         return
     if (
         given
@@ -143,14 +171,15 @@ async def file_elsewhere(scene: Scene) -> Findings:
         numbers, ours = (
             set(re.findall(r"\d{2,}", posixpath.dirname(each))) for each in (path, wanted)
         )
-        set_aside = _SET_ASIDE.search(posixpath.dirname(path)) and not _SET_ASIDE.search(wanted)
+        set_aside = SET_ASIDE.search(posixpath.dirname(path)) and not SET_ASIDE.search(wanted)
         return bool(set_aside or (numbers and ours and not numbers & ours))
 
     current = [path for path in found if not is_another(path)]
     if len(current) == 1:
         others = [path for path in found if path != current[0]]
         doubt = f"There is also {listed(others)}." if others else ""
-        if not doubt and (not same or _may_be_another(current[0], wanted)):
+        doubt = doubt or _doubt_about(scene, current[0], wanted)
+        if not doubt and not same:
             doubt = f"{shown(current[0])} may be another file than was meant."
         yield edit(current[0], doubt)
     elif found:
@@ -159,38 +188,3 @@ async def file_elsewhere(scene: Scene) -> Findings:
         f"{cause[:-1]}, and no file with a name like it is nearby.",
         "Where is the file, or how is it made?",
     )
-
-
-@repair(
-    "ValueError|IndexError",
-    r"No objects to concatenate|index out of range|at least one array|empty",
-    order=45,
-)
-async def pattern_matches_nothing(scene: Scene) -> Findings:
-    """a file pattern that matches nothing"""
-    for step, call in calls_behind(scene, None, "glob"):
-        pattern = string(call.args[0]) if call.args else None
-        if not pattern or await scene.evaluate(f"len(list({ast.unparse(call)}))") != 0:
-            continue
-        files: list[str] = await scene.probe("folders.find", wanted=pattern)
-        name, document = posixpath.basename(pattern), step.document
-        matches = [
-            p for p in files if fnmatch.fnmatch(posixpath.basename(p).casefold(), name.casefold())
-        ]
-        places = dict.fromkeys((posixpath.dirname(p), posixpath.splitext(p)[1]) for p in matches)
-        options = [
-            posixpath.join(folder, posixpath.splitext(name)[0] + end) for folder, end in places
-        ]
-        cause = f"No file matches {shown(pattern)}."
-        choices = [
-            Suggestion(
-                cause,
-                document.change(document.replace(call.args[0], literal(new))),
-                label=shown(new),
-                doubt=f"This reads {shown(new)} instead.",
-            )
-            for new in options
-        ]
-        if len(choices) == 1 and not _SET_ASIDE.search(options[0]):
-            yield choices[0]
-        yield Ask(cause, "Where are the files?", *choices[:6])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from ..findings import Findings, Suggestion
-from ..nodes import argument, callee, literal, loops_around, receiver, shown, string, wrap
+from ..nodes import argument, callee, listed, literal, loops_around, receiver, shown, string, wrap
 from ..origins import calls_behind, library
 from ..plugin import repair
 from ..scene import Scene
@@ -154,6 +154,8 @@ async def records_under_a_key(scene: Scene) -> Findings:
         document = step.document
         if len(call.args) != 1 or call.keywords or not (pandas := receiver(call)):
             continue
+        if isinstance(call.args[0], ast.Dict):  # Its keys were typed to be the columns.
+            continue
         data, imports = document.operand(call.args[0]), []
         if callee(call) == "read_json":
             data = f"json.loads(Path({data}).read_bytes())"
@@ -162,10 +164,15 @@ async def records_under_a_key(scene: Scene) -> Findings:
                 document.add_import("from pathlib import Path"),
             ]
         code = f"import json\nfrom pathlib import Path\nfound = {data}\n"
-        code += (
-            "[k for k, v in found.items() if isinstance(v, list) and v and isinstance(v[0], dict)]"
-        )
-        if len(keys := await scene.evaluate(code) or []) == 1:
+        code += "{k: isinstance(v, list) and v and type(v[0]).__name__ for k, v in found.items()}"
+        items = await scene.evaluate(code) or {}
+        if len(keys := [key for key, kind in items.items() if kind == "dict"]) == 1:
+            others = [key for key in items if key != keys[0]]
+            used = {string(n.slice) for d in scene.documents for n in d.walk(ast.Subscript)}
+            were_columns = callee(call) == "DataFrame" and call is not scene.call
+            matter = [key for key in others if were_columns or items[key] or key in used]
+            doubt = f"This leaves out {listed(matter)}." if matter else ""
             text = f"{document.of(pandas)}.json_normalize({data}[{literal(keys[0])}])"
             cause = f"The records are under {shown(keys[0])}, not at the top of the JSON."
-            yield Suggestion(cause, document.change(*imports, document.replace(call, text)))
+            edit = document.change(*imports, document.replace(call, text))
+            yield Suggestion(cause, edit, doubt=doubt)

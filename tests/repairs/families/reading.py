@@ -170,4 +170,39 @@ EXAMPLES = {
         ["2025-02-03 08:15:00", "v"],
         {"a.csv": "d,t,v\n03022025,0815,1\n"},
     ),
+    "file_elsewhere: without the region's folder": (
+        "result = len(pd.read_csv('north/a.csv'))",
+        Doubted(3),
+        {"a.csv": PLAIN},
+    ),
+    "working_folder_changed": (
+        "import os\nos.chdir('y/1')\n---\nresult = len(pd.read_csv('y/2/a.csv'))",
+        3,
+        {"y/1/a.csv": "item\npen\n", "y/2/a.csv": PLAIN},
+    ),
+    "pattern_matches_nothing: other separators": (
+        "from pathlib import Path\nresult = len(pd.concat(map(pd.read_csv, "
+        "Path('d').glob('run_1_*.csv'))))",
+        Doubted(3),
+        {"d/Run-1-a.csv": PLAIN, "d/Run-10-a.csv": PLAIN},
+    ),
+    "empty_file_in_a_loop": (
+        "result = [len(pd.read_csv(f'{n}.csv')) for n in 'ab']",
+        Doubted([3]),
+        {"a.csv": "\n", "b.csv": PLAIN},
+    ),
+    "blank_fields_of_fixed_width": (
+        "result = np.loadtxt('a.txt')[:, 2]",
+        Doubted([3, 16]),
+        {"a.txt": " 1  2.5   3\n14       16\n"},
+    ),
+    "records_under_a_key: beside a column": (
+        "data = {'firm': [{'id': 4}], 'n': 1}\nresult = pd.DataFrame(data)['id']",
+        Doubted([4]),
+    ),
+    "read_with_wrong_options: a last row with a blank first field": (
+        "df = pd.read_csv('a.csv')\nresult = df['item'].count()",
+        4,
+        {"a.csv": "cost;item\n2;pen\n3;ink\n4;cap\n;nib\n"},
+    ),
 }
