@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
+from ...analysis.prose import band_of
 from ...analysis.source import Change
 from ..document import Document
 from ..findings import Ask, Findings, Suggestion
@@ -13,10 +14,7 @@ from ..origins import functions_behind
 from ..plugin import repair
 from ..scene import Scene
 
-_INCLUSIVE = {
-    ast.Lt: r"up to and including|at most|no more than|or (?:less|fewer|under|below)|inclusive",
-    ast.Gt: r"at least|or (?:more|over|above|higher)|and (?:over|above)",
-}
+_SIDES: dict[str | None, type[ast.cmpop]] = {"lower": ast.Lt, "upper": ast.Gt}
 
 
 @repair(
@@ -32,7 +30,7 @@ async def boundary_with_no_branch(scene: Scene) -> Findings:
             f"{shown(function.name)} has no branch for exactly "
             f"{' or '.join(f'{n:g}' for n in gaps)}."
         )
-        sides = [_included(number, scene.prose) for number in gaps]
+        sides = [_SIDES.get(band_of(number, scene.prose)) for number in gaps]
         options = {side: [gaps[number][side] for number in gaps] for side in (ast.Lt, ast.Gt)}
         if all(sides):
             changes = [gaps[number][side] for number, side in zip(gaps, sides, strict=True) if side]
@@ -73,16 +71,3 @@ def _gaps(
         for number, sides in found.items()
         if len(sides) == 2 and number not in included
     }
-
-
-def _included(number: float, prose: str) -> type[ast.cmpop] | None:
-    value = rf"(?<![\d.]){number:g}(?![\d])"
-    above = re.search(rf"(?i)(?:under|below|less than) \W?{value}", prose)
-    below = re.search(rf"(?i)(?:over|above|more than) \W?{value}", prose)
-    found = {
-        side
-        for side, words in _INCLUSIVE.items()
-        if re.search(rf"(?i)(?:{words}) \W?{value}|{value}\W?(?: \w+)? (?:{words})", prose)
-    }
-    found = found or {side for side, said in ((ast.Gt, above), (ast.Lt, below)) if said}
-    return found.pop() if len(found) == 1 else None

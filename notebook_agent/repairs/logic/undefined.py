@@ -5,15 +5,16 @@ from __future__ import annotations
 import ast
 import re
 
-from ...analysis.prose import sentences
+from ...analysis.prose import says_gaps_are_left_out, sentences
 from ...analysis.source import Change, Source
 from ..findings import Findings, Suggestion
-from ..nodes import append, argument, callee, literal_at, loops_around, shown
-from ..origins import bindings, function_around, made, steps_in
+from ..nodes import append, argument, callee, literal_at, loops_around, root, shown
+from ..origins import Step, bindings, function_around, made, steps_in
 from ..plugin import repair
 from ..scene import Scene
 
 _NUMBER = re.compile(r"(?<![\w.,-])-?\d+(?:\.\d+)?(?![\w%]|[.,]\d| ?(?:%|per ?cent))")
+_TOTALS = {"sum", "fsum", "mean", "fmean", "average", "median", "min", "max", "sorted"}
 _DENIAL = re.compile(r"(?i)\b(?:not|never|no|except|unless|was|were|used to)\b|n['’]t")
 
 
@@ -73,8 +74,36 @@ async def mean_of_an_empty_group(scene: Scene) -> Findings:
     nan = f"float({literal_at(source, node, 'nan')})"
     text = f"{source.of(node)} if {source.of(node.right)} else {nan}"
     cause = f"{shown(count.args[0])} is empty for some of the groups, so its count is zero."
+    if change := _left_out(scene, node):
+        doubt = "Empty groups are left out. Check that they should be empty."
+        yield Suggestion(cause, change, doubt=doubt)
     doubt = "An empty group's result is NaN, not 0. Check that it should be empty."
     yield Suggestion(cause, _conditional(source, node, text), doubt=doubt)
+
+
+def _left_out(scene: Scene, division: ast.BinOp) -> Change | None:
+    """Skip the empty groups, if the text says so or if a NaN would spoil a total."""
+    source, statement = scene.source, scene.statement
+    loop = next(iter(loops_around(source, division)), None)
+    if not loop or not statement:
+        return None
+    results = Step(source, statement).changes
+    uses = {
+        callee(call)
+        for document in scene.documents[len(scene.above) - 1 :]
+        for call in document.walk(ast.Call)
+        if results & {root(each) for each in call.args}
+    }
+    is_wanted = uses & _TOTALS or says_gaps_are_left_out(scene.prose)
+    if not is_wanted or "zip" in uses:  # A shorter list would pair up wrongly.
+        return None
+    count = source.of(division.right)
+    if isinstance(loop, ast.comprehension):
+        return append(source, [loop.iter, *loop.ifs][-1], f" if {count}")
+    earlier = [s for s in steps_in(source, loop) if s.statement.lineno < statement.lineno]
+    if any(step.changes - step.binds for step in earlier):
+        return None
+    return source.insert_before(statement, f"if not {count}:\n    continue")
 
 
 async def _another_group_has_items(scene: Scene, group: ast.expr) -> bool:

@@ -6,12 +6,14 @@ import ast
 import re
 import sys
 
+from ...analysis.source import Change
 from ..findings import Ask, Findings, Suggestion
-from ..nodes import shown, suffix
+from ..nodes import shown, suffix, wrap
 from ..origins import bindings, library, steps_in
 from ..plugin import repair
 from ..scene import Scene
 from ..spelling import near, respell
+from .numerical import angles_in_degrees
 from .variables import UNDEFINED, uses
 
 _ALIASES = {
@@ -63,9 +65,9 @@ _DIFFER = {
 _BASE_TEN = re.compile(r"\b(?:pH|pK[ab]|dB|[Dd]ecibels?|[Rr]ichter|magnitudes?|base[- ]10)\b")
 
 
-def _importing(scene: Scene, statement: str, doubt: str = "") -> Suggestion:
+def _importing(scene: Scene, statement: str, doubt: str = "", *more: Change) -> Suggestion:
     cause = f"{shown(scene.match[1])} was never imported."
-    return Suggestion(cause, scene.source.add_import(statement), doubt=doubt)
+    return Suggestion(cause, scene.source.add_import(statement), *more, doubt=doubt)
 
 
 @repair("NameError", UNDEFINED, order=47)
@@ -110,6 +112,12 @@ async def function_not_imported(scene: Scene) -> Findings:
         attribute, doubt = "log10", "The notebook's text suggests base 10. `log` alone is base e."
     elif name == "ln":
         attribute = "log"
+    if angles := angles_in_degrees(source, nodes):
+        doubt = f"{shown(angles[0])} is taken to be in degrees, and is turned into radians."
+
+    def in_radians(prefix: str) -> list[Change]:
+        return [each for angle in angles for each in wrap(source, angle, f"{prefix}radians(")]
+
     imported = [
         alias.asname or alias.name
         for document in scene.above
@@ -128,14 +136,16 @@ async def function_not_imported(scene: Scene) -> Findings:
     needs_numpy = not owners and (not homes or (many and homes[0] == "math"))
     if needs_numpy and await scene.evaluate(f"import numpy\nhasattr(numpy, {attribute!r})"):
         module, edit = library(scene, "numpy")
-        changes = (source.replace(node, f"{module}.{attribute}") for node in nodes)
+        changes = [source.replace(node, f"{module}.{attribute}") for node in nodes]
+        changes += in_radians(f"{module}.")
         yield Suggestion(f"{shown(name)} is NumPy's.", edit, *changes, doubt=doubt)
     for module in owners:
         others = [
             other for other in owners if other != module and {other, module} != {"np", "math"}
         ]
         also = f"{shown(others[0])} has its own {shown(name)}, which may differ." if others else ""
-        changes = (source.replace(node, f"{module}.{attribute}") for node in nodes)
+        changes = [source.replace(node, f"{module}.{attribute}") for node in nodes]
+        changes += in_radians(f"{module}.")
         cause = f"{shown(name)} needs the name of its module: `{module}.{attribute}`."
         yield Suggestion(cause, *changes, doubt=doubt or also)
     for home in homes[:3]:
@@ -146,7 +156,8 @@ async def function_not_imported(scene: Scene) -> Findings:
         if name.isalpha() and name.islower() and home.startswith(("sklearn", "scipy", "operator")):
             also = also or f"This takes {shown(name)} to be the one in `{home}`, not your own."
         alias = f"{attribute} as {name}" if attribute != name else name
-        yield _importing(scene, f"from {home} import {alias}", doubt or also)
+        statement = f"from {home} import {alias}{', radians' * bool(angles)}"
+        yield _importing(scene, statement, doubt or also, *in_radians(""))
 
 
 @repair(

@@ -3,12 +3,27 @@
 from __future__ import annotations
 
 import ast
+import re
 
+from ...analysis.source import Source
 from ..findings import Findings, Suggestion
 from ..nodes import argument, callee, receiver, shown
 from ..origins import library, made
 from ..plugin import repair
 from ..scene import Scene
+from ..spelling import words
+
+
+def angles_in_degrees(source: Source, functions: list[ast.Name]) -> list[ast.expr]:
+    """The arguments of `sin`, `cos` or `tan` whose names say degrees, with no conversion."""
+    angles = []
+    for call in map(source.parent, functions):
+        if isinstance(call, ast.Call) and callee(call) in ("sin", "cos", "tan") and call.args:
+            said = set(words(re.sub(r"\W", " ", ast.unparse(call.args[0]))))
+            converted = said & {"pi", "180", "radians", "rad", "deg2rad", "57", "3"}
+            if said & {"deg", "degs", "degree", "degrees"} and not converted:
+                angles.append(call.args[0])
+    return angles
 
 
 @repair("AttributeError", r"'numpy.ndarray' object has no attribute '(append|extend)'")

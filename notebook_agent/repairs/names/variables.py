@@ -10,7 +10,7 @@ from ...analysis.dataflow import flow
 from ...analysis.source import Change
 from ...errors import ShadowUnavailable
 from ..findings import Ask, Findings, Suggestion
-from ..nodes import after, callee, listed, literal_at, shown
+from ..nodes import after, callee, listed, literal_at, loops_around, names_in, shown
 from ..origins import function_around, path, steps_in
 from ..plugin import repair
 from ..scene import Scene
@@ -132,10 +132,29 @@ async def misspelt_variable(scene: Scene) -> Findings:
     found = near(name, [*await _variables(scene), *(dir(builtins) if scene.call else ())])
     if any(other in (name + "s", name.removesuffix("s")) for other in found.names):
         found = Near(found.names)
-    if not found.sure and (parameter := _spare_parameter(scene)):
-        yield parameter
+    if not found.sure and (spare := _spare_target(scene) or _spare_parameter(scene)):
+        yield spare
     for finding in respell("variable", name, found, lambda *edit: _instead(scene, *edit)):
         yield finding
+
+
+def _spare_target(scene: Scene) -> Suggestion | None:
+    """The one variable that the loops around it set and never use."""
+    name, source, spare = scene.match[1], scene.source, []
+    for loop in loops_around(source, scene.node) if not scene.call else ():
+        whole = loop if isinstance(loop, ast.For) else source.parent(loop)
+        used = {n.id for n in source.walk(ast.Name, whole) if isinstance(n.ctx, ast.Load)}
+        # A loop that only counts its turns has no need of its variable.
+        only_counts = callee(loop.iter) == "range" and len(name) > 2
+        if not only_counts and scene.node not in ast.walk(loop.iter):
+            inside = [node for node in source.walk(ast.Name, whole) if node.id == name]
+            spare += [(n, inside) for n in names_in(loop.target) - used if n[0] != "_"]
+    if len(spare) != 1 or name.isupper():
+        return None
+    target, nodes = spare[0]
+    cause = f"The loop uses {shown(name)}, and never its own variable {shown(target)}."
+    changes = (source.replace(node, target) for node in nodes)
+    return Suggestion(cause, *changes, doubt="This takes the two to be the same thing.")
 
 
 def _spare_parameter(scene: Scene) -> Suggestion | None:
@@ -193,7 +212,11 @@ async def global_assigned_in_function(scene: Scene) -> Findings:
     if function is None or scene.node is None:
         return
     statement = source.statement(scene.node)
-    updates = any(name in s.binds for s in steps_in(source, function) if s.statement is statement)
+    setters = [step for step in steps_in(source, function) if name in step.binds]
+    # If the first to set it builds on it, no branch was meant to give it a value.
+    updates = any(s.statement is statement for s in setters) or any(
+        name in s.reads or s.statement.lineno > statement.lineno for s in setters[:1]
+    )
     outer = [n for n in source.ancestors(function) if isinstance(n, ast.FunctionDef)][1:]
     enclosed = any(name in step.binds for each in outer for step in steps_in(source, each))
     first = function.body[1 if ast.get_docstring(function) and len(function.body) > 1 else 0]

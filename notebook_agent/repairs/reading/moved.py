@@ -7,7 +7,7 @@ import posixpath
 import re
 
 from ..findings import Ask, Findings, Suggestion
-from ..nodes import argument, literal, literal_at, receiver, shown, string, wrap
+from ..nodes import argument, literal_at, receiver, shown, wrap
 from ..origins import library
 from ..plugin import repair
 from ..scene import Scene
@@ -52,13 +52,9 @@ async def working_folder_changed(scene: Scene) -> Findings:
     choices = []
     for way in await scene.evaluate(code, ways=list(ways), wanted=wanted) or ():
         path = posixpath.join(way, wanted)
-        if string(given):
-            edit = source.replace(given, literal_at(source, given, path))
-            choices.append(Suggestion(cause, edit, label=shown(path)))
-        else:
-            module, imported = library(scene, "os")
-            edits = wrap(source, given, f"{module}.path.join({literal(way)}, ")
-            choices.append(Suggestion(cause, imported, *edits, label=shown(path)))
+        module, imported = library(scene, "os")
+        edits = wrap(source, given, f"{module}.path.join({literal_at(source, given, way)}, ")
+        choices.append(Suggestion(cause, imported, *edits, label=shown(path)))
     if len(choices) == 1:
         yield choices[0]
     if choices:

@@ -18,7 +18,7 @@ _DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
 _SCOPES = (ast.FunctionDef, ast.Lambda)
 
 
-def _unused(scene: Scene, name: str, ending: str) -> str:
+def unused_name(scene: Scene, name: str, ending: str) -> str:
     taken = {node.id for document in scene.documents for node in document.walk(ast.Name)}
     new = f"{name}_{ending}"
     while new in taken:
@@ -91,7 +91,7 @@ async def function_overwritten(scene: Scene) -> Findings:
             cause = f"Code that is no longer in the notebook put a value in place of {shown(name)}."
             yield Suggestion(cause, prepare=prepare)
             continue
-        new = _unused(scene, name, "value")
+        new = unused_name(scene, name, "value")
         cause = (
             f"A variable in {steps[-1].document.title} took the name of the function {shown(name)}."
         )
@@ -120,7 +120,7 @@ async def module_overwritten(scene: Scene) -> Findings:
         return before or (isinstance(outer, ast.Attribute) and outer.attr in {*theirs} - {*ours})
 
     if scene.match[1] in theirs:
-        edits = _renamed(scene, first, name, _unused(scene, name, "value"), is_module)
+        edits = _renamed(scene, first, name, unused_name(scene, name, "value"), is_module)
         cause = f"A variable in {first.document.title} took the name of the module {shown(name)}."
         yield Suggestion(cause, *edits, run=[cell])
 
@@ -182,7 +182,7 @@ async def loop_variable_overwrites(scene: Scene) -> Findings:
                 earlier, ast.For
             ):
                 break
-            new = _unused(scene, name, "item")
+            new = unused_name(scene, name, "item")
             nodes = [n for n in document.walk(ast.Name, loop) if n.id == name and n in within]
             changes = (document.replace(node, new) for node in nodes)
             cause = f"The loop in {document.title} reuses the name {shown(name)}, and overwrote it."
@@ -190,7 +190,13 @@ async def loop_variable_overwrites(scene: Scene) -> Findings:
             break
 
 
-@repair("KeyError|AttributeError|IndexError|ValueError|TypeError|ZeroDivisionError", order=35)
+def _changes_in_place(step: Step, name: str) -> bool:
+    takers = step.calls("pop", "popleft", "popitem", "heappop")
+    is_taken_from = any(name in map(root, (call, *call.args[:1])) for call in takers)
+    return is_taken_from or name in step.changes - step.binds
+
+
+@repair(r"(?:Key|Attribute|Index|Value|Type|ZeroDivision|Statistics)Error", order=35)
 async def changed_through_alias(scene: Scene) -> Findings:
     """a value changed through a second name for it"""
     read = {name for step in feeding(scene)[:1] for name in step.reads}
@@ -202,7 +208,7 @@ async def changed_through_alias(scene: Scene) -> Findings:
         if len(pair & read) != 1 or not await scene.evaluate(f"{step.name} is {other.id}"):
             continue
         (changed,) = pair - read
-        if any(changed in later.changes - later.binds for later in steps[index + 1 :]):
+        if any(_changes_in_place(later, changed) for later in steps[index + 1 :]):
             cause = f"{shown(step.statement)} makes no copy, so changing one changed the other."
             rebuild = [cell for each in bindings(scene, other.id)[:1] for cell in each.cells]
             edit = step.document.change(suffix(step.document, other, ".copy()"))
@@ -224,7 +230,7 @@ async def name_reused(scene: Scene) -> Findings:
     step, document = steps[0], steps[0].document
     if scene.error.name == "KeyError" and step.calls("dropna", "fillna", "sort_values", "query"):
         return
-    new, read = _unused(scene, name, "2"), set(ast.walk(step.value or step.statement))
+    new, read = unused_name(scene, name, "2"), set(ast.walk(step.value or step.statement))
     between = scene.above[:-1]
     edits = _renamed(scene, step, name, new, lambda d, node: d not in between or node in read)
     cause = f"{document.title.capitalize()} gave the name {shown(name)} to something else."

@@ -123,7 +123,8 @@ async def cell_magic_not_first(scene: Scene) -> Findings:
 async def backslashes_in_a_path(scene: Scene) -> Findings:
     """backslashes in a Windows path"""
     found = re.finditer(r"""(?<![rR\w])(["'])(?:[A-Za-z]:|[\w.]+)\\[^"'\n]*\1""", scene.source.text)
-    changes = [Change(each.start(), each.end(), re.sub(r"\\+", "/", each[0])) for each in found]
+    paths = [each for each in found if re.search(r"""^..:|\.\w+.$|\\.$|\\\w\w.*\\""", each[0])]
+    changes = [Change(each.start(), each.end(), re.sub(r"\\+", "/", each[0])) for each in paths]
     line = scene.source.error.lineno if scene.source.error else 0
     changes = [c for c in changes if scene.source.text.count("\n", 0, c.start) + 1 == line]
     if gets_further(scene.source, *changes):

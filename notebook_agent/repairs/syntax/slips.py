@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import ast
 import keyword
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from ...analysis.source import Change, Source
 from ..findings import Findings, Suggestion
-from ..nodes import shown
+from ..nodes import each_once, shown
 from ..plugin import repair
 from ..scene import Scene
-from .text import ERRORS, code_only, error_line, gets_further, substituted
+from .text import ERRORS, code_only, code_span, error_line, gets_further, substituted
 
 _KEYWORDS = "|".join(keyword.kwlist)
 _BLOCK = "if|elif|else|for|while|def|class|try|except|finally|with"
 _DECLARING = ("let", "var", "const", "int", "float", "print")
 _VALUE = r"""(?:[\w.]+|"_*"|'_*')"""
+_MOST_ON_A_LINE = 4
+_MOST_TRIED = 20
 
 # A pattern in the code of the failing line, what takes its place, the cause, and any doubt.
 _SLIPS = (
@@ -90,14 +95,61 @@ _SLIPS = (
 @repair(ERRORS, order=35)
 async def slip_on_the_line(scene: Scene) -> Findings:
     """a missing colon, `=` for `==`, and habits from other languages"""
-    source, (number, start, end) = scene.source, error_line(scene.source)
-    for pattern, new, cause, doubt in _SLIPS if source.error else ():
+    source, number = scene.source, error_line(scene.source)[0]
+    if not source.error:
+        return
+    mends = [each for each in _mends(source, number) if gets_further(source, *each.changes)]
+    for mend in mends or _several(source, number, _MOST_ON_A_LINE):
+        yield _with_powers(source, number, mend)
+
+
+class _Mend(NamedTuple):
+    changes: list[Change]
+    cause: str
+    doubt: str
+
+
+def _mends(source: Source, number: int) -> Iterator[_Mend]:
+    start, end = code_span(source, number)
+    for pattern, new, cause, doubt in _SLIPS:
         stop = start + len(source.line(number)) if pattern.startswith(r"\\") else end
         changes = substituted(source.text, pattern, new, start, stop)
         if new == "==":
             changes = _as_comparisons(source, changes, start, end)
-        if gets_further(source, *changes):
-            yield Suggestion(cause, *changes, doubt=doubt)
+        if changes:
+            yield _Mend(changes, cause, doubt)
+
+
+def _several(source: Source, number: int, most: int) -> list[_Mend]:
+    """The fewest mends that clear the line together, where none shows progress by itself."""
+    start, reached, seen = source.offset(number), [(source, "", "")], {source.text}
+    for _ in range(most):
+        before, reached = reached[:_MOST_TRIED], []
+        for earlier, causes, doubts in before:
+            for mend in _mends(earlier, number):
+                if (text := earlier.edited(*mend.changes)) in seen:
+                    continue
+                seen.add(text)
+                after = Source(text)
+                cause, doubt = each_once(causes, mend.cause), each_once(doubts, mend.doubt)
+                if not after.error or (after.error.lineno or 0) > number:
+                    change = Change(start, start + len(source.line(number)), after.line(number))
+                    return [_Mend([change], cause, doubt)]
+                reached.append((after, cause, doubt))
+    return []
+
+
+def _with_powers(source: Source, number: int, mend: _Mend) -> Suggestion:
+    """Between integers `^` raises nothing, so a formula's `x^2` would go on to a wrong result."""
+    after = Source(source.edited(*mend.changes))
+    start, end = code_span(after, number)
+    code = code_only(after.text)[start:end]
+    powers = substituted(after.text, r"\^(?= *\(?-?(?:[2-9]|\d[\d.]))", "**", start, end)
+    if not powers or re.search(r"[&|~]|<<|>>|\b0[xb]", code):
+        return Suggestion(mend.cause, *mend.changes, doubt=mend.doubt)
+    change = Change(0, len(source.text), after.edited(*powers))
+    doubt = each_once(mend.doubt, "`^` works on bits, and is taken to mean a power: `**`.")
+    return Suggestion(mend.cause, change, doubt=doubt)
 
 
 def _as_comparisons(source: Source, last: list[Change], start: int, end: int) -> list[Change]:
@@ -121,6 +173,7 @@ async def keyword_as_a_name(scene: Scene) -> Findings:
     """a keyword used as a variable"""
     source, (_, start, end) = scene.source, error_line(scene.source)
     words = "class|lambda|yield|from|global|pass|in|is|as|del|return|async|await|break|raise"
+    words += "|continue|def|with|assert|nonlocal"
     found = re.search(
         rf"(?<![\w.])({words})(?= *(?:=(?!=)|[,)]| in ))", code_only(source.text)[start:end]
     )
@@ -128,13 +181,16 @@ async def keyword_as_a_name(scene: Scene) -> Findings:
         return
     word = found[1]
     # The keyword proper is followed by an operand, or by nothing at the start of a line.
-    as_name = (
-        rf"(?<![\w.]){word}\b(?! +(?!(?:in|for|if|else|and|or)\b)[\w(\['\"])(?<!^{word})"
-        rf"|^ *{word}(?= *[-+*/]?=)"
-    )
+    as_name = rf"(?<![\w.]){word}\b(?! +(?!(?:in|for|if|else|and|or)\b)[\w(\['\"])"
+    if word in ("pass", "break", "continue", "return", "raise"):
+        as_name = rf"(?<=[^\s:;]) *{as_name}|^ *{word}(?= *[-+*/]?=)"
+    elif word in ("in", "is"):
+        as_name = rf"(?:^|[-+*/=<>,(\[{{:]|\b(?:for|return|if)) *{word}\b"
     edits = []
     for document in scene.documents[len(scene.above) - 1 :] if source.cell else [source]:
-        if document.error:
+        # These two parse as expressions, and fail only once they are compiled.
+        is_stray = word in ("yield", "await") and not document.walk(ast.AsyncFunctionDef)
+        if document.error or (is_stray and not document.walk(ast.FunctionDef)):
             spans = [each.end() for each in re.finditer(as_name, code_only(document.text), re.M)]
             spans += [each.end() for each in re.finditer(rf"\{{{word}(?=[:!}}*/ ])", document.text)]
             edits.append(document.change(*(Change(at, at, "_") for at in spans)))

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from ...analysis.source import Change, Source
 
 ERRORS = "SyntaxError|IndentationError|TabError|TokenError"
+_OF_A_TOKEN = re.compile(r"invalid \w+ literal|leading zeros|unterminated string")
 _PIECE = re.compile(
     r"""(?P<comment>\#[^\n]*)|(?P<string>\"\"\"(?s:.*?)\"\"\"|'''(?s:.*?)'''"""
     r"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')"""
@@ -46,12 +47,19 @@ def gets_further(source: Source, *changes: Change) -> bool:
         return False
     if after is None:
         return True
+    # The tokenizer's errors are reported first, even if the parser had stopped above them.
+    if _OF_A_TOKEN.search(before.msg) and after.msg != before.msg and _is_above(after, before):
+        return not _OF_A_TOKEN.search(after.msg) and "never closed" not in after.msg
     added = sum(change.text.count("\n") for change in changes)
     lines_further = (after.lineno or 0) - added - (before.lineno or 0)
     if lines_further:
         return lines_further > 0 or ("never closed" in after.msg and after.msg != before.msg)
     grown = sum(len(change.text) - (change.end - change.start) for change in changes)
     return (after.offset or 0) > (before.offset or 0) + max(grown, 0) + 1
+
+
+def _is_above(first: SyntaxError, second: SyntaxError) -> bool:
+    return (first.lineno or 0) < (second.lineno or 0)
 
 
 def error_line(source: Source) -> tuple[int, int, int]:

@@ -166,4 +166,27 @@ EXAMPLES = {
         Doubted(["a"]),
         {"d/a": ""},
     ),
+    "mean_of_an_empty_group: before a total": (
+        "groups = {'a': [1, 3], 'b': []}\nmeans = {k: sum(v) / len(v) for k, v in groups.items()}"
+        "\n---\nresult = sum(means.values())",
+        Doubted(2),
+    ),
+    "window_past_the_end": (
+        "a = [1, 2, 3, 4]\nresult = [sum(a[i + j] for j in range(3)) for i in range(len(a))]",
+        Doubted([6, 9]),
+    ),
+    "month_past_the_year": (
+        "d = pd.Timestamp('2024-01-05')\nresult = str(d.replace(month=d.month - 2).date())",
+        "2023-11-05",
+    ),
+    "day_past_the_month": (
+        "from datetime import date\nd = date(2024, 2, 29)\n"
+        "result = date(d.year, d.month, d.day + 1).isoformat()",
+        "2024-03-01",
+    ),
+    "number_pattern_too_narrow": (
+        "import re\nmass = re.compile(r'm=(\\d+)g')\n---\n"
+        "result = [float(mass.search(s)[1]) for s in ('m=2g', 'm=-1.5g')]",
+        Doubted([2, -1.5]),
+    ),
 }

@@ -237,4 +237,31 @@ EXAMPLES = {
     "colorbar_of_nothing": (AXES + "ax.imshow([[1, 7]])\nresult = fig.colorbar().vmax", 7),
     "flat_axes_for_three_dimensions": (AXES + "ax.set_zlabel('z')\nresult = ax.name", "3d"),
     "bars_from_one_argument": (AXES + "result = ax.bar({'a': 2}).datavalues", [2]),
+    "misspelt_variable: a digit for a letter": ("vol_acid = 2\nresult = vo1_acid", 2),
+    "misspelt_variable: a loop's unused variable": (
+        "result = [part for k, n in {'a': 1, 'b': 5}.items() if n < 4]",
+        Doubted(["a"]),
+    ),
+    "global_assigned_in_function: tested first": (
+        "n = 1\ndef f():\n    if n < 5:\n        n += 2\n---\nf()\nresult = n",
+        Doubted(3),
+    ),
+    "function_not_imported: an angle in degrees": (
+        "tilt_deg = 90\nresult = sin(tilt_deg)",
+        Doubted(1),
+    ),
+    "worked_out_in_a_function": (
+        "def f(a, b):\n    whole = a + b\n    return a / whole\nx = 1\nshare = f(x, b=3)\n---\n"
+        "result = whole",
+        Doubted(4),
+    ),
+    "worked_out_in_a_function: called twice": (
+        "def f(a):\n    whole = a + 1\n    return a / whole\nf(1), f(2)\n---\nresult = whole",
+        ...,
+    ),
+    "refitted_on_other_data": (
+        "from sklearn.preprocessing import MinMaxScaler\ns = MinMaxScaler().fit([[0, 0], [2, 4]])"
+        "\n---\nz = s.fit_transform([[1], [9]])\n---\nresult = s.transform([[1, 1]])",
+        Doubted([[0.5, 0.25]]),
+    ),
 }

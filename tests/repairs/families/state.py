@@ -113,4 +113,27 @@ EXAMPLES = {
         None,
         [1, 2, 3, 1, 4],
     ),
+    "closed_too_soon: a database in memory": (
+        "import sqlite3\ncon = sqlite3.connect(':memory:')\n---\nn = 1\ncon.close()\n---\n"
+        "result = con.execute('select 4').fetchone()[0]",
+        Doubted(4),
+    ),
+    "closed_too_soon: a file": (
+        "f = open('a.txt')\nf.readline()\nf.close()\n---\nresult = f.readline()",
+        Doubted("b"),
+        {"a.txt": "a\nb"},
+    ),
+    "closed_too_soon: by `with`": (
+        "import contextlib, sqlite3\nwith contextlib.closing(sqlite3.connect(':memory:')) as con:\n"
+        "    n = 1\n---\nresult = con.execute('select 4').fetchone()[0]",
+        Doubted(4),
+    ),
+    "changed_through_alias: emptied": (
+        "a = [1, 4]\n---\nqueue = a\nwhile queue:\n    last = queue.pop()\n---\nresult = max(a)",
+        4,
+    ),
+    "cut_short_for_a_look": (
+        TABLE + "df = df.head(1)\ndf\n---\nresult = df.set_index('k')['v']['b']",
+        Doubted(500),
+    ),
 }

@@ -90,4 +90,17 @@ EXAMPLES = {
         "a = np.array([1, 3])\nresult = (a - a.mean() / a.std()",
         Doubted([-1, 1]),
     ),
+    "slip_on_the_line: three on one line": (
+        "x = 7\nif x < 7:\n    result = 1\nelse if x = 7 && x > 0\n    result = 2",
+        2,
+    ),
+    "slip_on_the_line: a formula": ("x = 3\nif x = 3:\n    result = 2x + x^2", Doubted(15)),
+    "keyword_as_a_name: in a cell below": ("yield = 2\n---\nresult = [(yield), 3]", [2, 3]),
+    "leading_zeros: codes": ("result = [0401, 1006]", Doubted(["0401", "1006"])),
+    "leading_zeros: compared with numbers": (
+        "s = pd.Series([401, 7])\n---\nresult = s.isin([0401]).sum()",
+        Doubted(1),
+    ),
+    "leading_zeros: a date": ("result = pd.Timestamp(2024, 03, 09).day", 9),
+    "backslash_that_is_no_escape": (r"result = ['\N', 'a\n']", ["\\N", "a\n"]),
 }
