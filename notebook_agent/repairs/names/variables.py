@@ -11,7 +11,7 @@ from ...analysis.source import Change
 from ...errors import ShadowUnavailable
 from ..findings import Ask, Findings, Suggestion
 from ..nodes import after, callee, listed, literal_at, loops_around, names_in, shown
-from ..origins import function_around, path, steps_in
+from ..origins import Step, function_around, path, steps_in
 from ..plugin import repair
 from ..scene import Scene
 from ..spelling import Near, fold, near, related, respell
@@ -145,8 +145,8 @@ def _spare_target(scene: Scene) -> Suggestion | None:
         whole = loop if isinstance(loop, ast.For) else source.parent(loop)
         used = {n.id for n in source.walk(ast.Name, whole) if isinstance(n.ctx, ast.Load)}
         # A loop that only counts its turns has no need of its variable.
-        only_counts = callee(loop.iter) == "range" and len(name) > 2
-        if not only_counts and scene.node not in ast.walk(loop.iter):
+        only_counts = len(name) > 2 and (callee(loop.iter) == "range" or _builds_up(scene))
+        if not only_counts and loop.iter not in scene.ancestors:
             inside = [node for node in source.walk(ast.Name, whole) if node.id == name]
             spare += [(n, inside) for n in names_in(loop.target) - used if n[0] != "_"]
     if len(spare) != 1 or name.isupper():
@@ -155,6 +155,17 @@ def _spare_target(scene: Scene) -> Suggestion | None:
     cause = f"The loop uses {shown(name)}, and never its own variable {shown(target)}."
     changes = (source.replace(node, target) for node in nodes)
     return Suggestion(cause, *changes, doubt="This takes the two to be the same thing.")
+
+
+def _builds_up(scene: Scene) -> bool:
+    """`balance *= 1 + rate` on each turn, where what is missing is more likely a constant."""
+    statement = scene.statement
+    if isinstance(statement, ast.AugAssign):
+        return not isinstance(statement.op, ast.Add) or bool(
+            names_in(statement.target) & names_in(statement.value)
+        )
+    step = statement and Step(scene.source, statement)
+    return bool(step and step.binds & step.reads)
 
 
 def _spare_parameter(scene: Scene) -> Suggestion | None:

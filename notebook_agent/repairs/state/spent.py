@@ -16,7 +16,7 @@ from .overwritten import unused_name
 
 _FITS = ("fit", "fit_transform")
 _PREVIEWS = ("head", "tail", "sample")
-_UNSAVED = re.compile(r"(?i)\b(?:insert|update|delete|temp|temporary|register|attach)\b")
+_UNSAVED = re.compile(r"(?i)\b(?:insert|update|delete|temp|temporary|register|attach|pragma)\b")
 
 
 def _removed(step: Step) -> Rewrite:

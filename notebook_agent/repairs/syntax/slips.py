@@ -63,6 +63,12 @@ _SLIPS = (
         "Python needs `*` to multiply.",
         "A number before a name is taken to multiply it.",
     ),
+    (
+        rf"\)(?!(?:{_KEYWORDS})\b)(?=\w)",
+        ") * ",
+        "Python needs `*` to multiply.",
+        "A bracket before a name or a number is taken to multiply it.",
+    ),
     (r"\\[ \t]+$", "\\", "Nothing may follow the backslash that continues a line.", ""),
     (r"^(\s*)//", "{0}#", "A comment starts with `#`.", ""),
     (
