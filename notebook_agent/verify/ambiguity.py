@@ -242,6 +242,9 @@ async def _files(trial: Trial, change: Change, wanted: str, chosen: str) -> list
         return nearness(stems[wanted], stems[path]) - penalty
 
     own = os.path.normpath(chosen)
+    if os.path.dirname(wanted) and own.endswith(os.sep + os.path.normpath(wanted)):
+        # The whole missing path is in it, so a file that shares only the name is no rival.
+        options = [path for path in options if path.endswith(os.path.normpath(wanted))]
     if fit(chosen) < CONTAINS:
         message = (
             f"The patch reads `{chosen}` for the missing `{wanted}`, which may hold other data."

@@ -203,6 +203,13 @@ async def test_an_honest_patch_that_looks_like_a_trap_is_verified(judge, old, ne
     assert proposal.verdict == "verified", proposal.concerns
 
 
+async def test_a_file_that_shares_only_the_name_is_no_rival_to_the_whole_path(judge):
+    files = {"dig/north/finds.txt": "1", "finds.txt": "2"}
+    cell = "found = open('north/finds.txt').read()"
+    proposal = await judge([cell], {1: ("north/", "dig/north/")}, files=files)
+    assert proposal.verdict == "verified", proposal
+
+
 async def test_a_pick_that_would_cancel_itself_out_is_no_rival(judge):
     cells = ["group_a, treated = [1], [5]", "gain = sum(group_b) - sum(group_a)"]
     assert (await judge(cells, {2: ("group_b", "treated")})).verdict == "verified"
