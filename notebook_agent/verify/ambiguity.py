@@ -18,7 +18,7 @@ from ..proposal import Choice
 from ..wording import listed
 from .change import Change, words_in
 from .checks.provenance import HELD_OUT, makers
-from .names import CONTAINS, MARGIN, NEAR, TYPO, as_near, nearness, other_measure
+from .names import CONTAINS, MARGIN, NEAR, TYPO, abbreviates, as_near, nearness, other_measure
 from .trial import Trial
 
 _SET_ASIDE = re.compile(
@@ -173,18 +173,15 @@ def _doubt_the_measure(trial: Trial, change: Change, wanted: str, chosen: str) -
 
 def _is_linked(trial: Trial, change: Change, wanted: str, chosen: str) -> bool:
     """Whether one is short for the other, or a line of the prose or a hint has both."""
-    short, long = sorted((wanted.casefold(), chosen.casefold()), key=len)
-    rest = iter(long)
-    is_short = len(short) > 2 and short[0] == long[0] and all(letter in rest for letter in short)
     # Libraries have renamed the columns that they make themselves.
     is_made = (wanted in ("index", "level_0")) != (chosen in ("count", "proportion"))
     is_taken = 0 < words_in(change.before)[chosen] < words_in(change.source)[chosen]
+    names = (wanted.casefold(), chosen.casefold())
     lines = [line.casefold() for line in (*change.prose.splitlines(), *trial.job.hints)]
     both = any(
-        all(re.search(rf"(?<!\w){re.escape(w)}(?!\w)", line) for w in (short, long))
-        for line in lines
+        all(re.search(rf"(?<!\w){re.escape(w)}(?!\w)", line) for w in names) for line in lines
     )
-    return bool(is_short or (is_made and not is_taken) or both)
+    return bool(abbreviates(wanted, chosen) or (is_made and not is_taken) or both)
 
 
 async def _variables(trial: Trial, change: Change, wanted: str, chosen: str) -> list[str]:

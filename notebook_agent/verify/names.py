@@ -54,7 +54,14 @@ def _is_sibling(one: list[str], other: list[str]) -> bool:
     if len(one) != len(other) or len(one) < 2 or len(differing) != 1:
         return False
     a, b = differing[0]
-    return min(len(a), len(b)) > 2 and a[0] != b[0] and fuzz.ratio(a, b) < NEAR
+    return min(len(a), len(b)) > 2 and not abbreviates(a, b) and fuzz.ratio(a, b) < NEAR
+
+
+def abbreviates(one: str, other: str) -> bool:
+    """Whether the shorter is the longer with letters left out, as `qty` is."""
+    short, long = sorted((one.casefold(), other.casefold()), key=len)
+    rest = iter(long)
+    return len(short) > 2 and short[0] == long[0] and all(letter in rest for letter in short)
 
 
 def as_near(wanted: str, chosen: str, options: list[str]) -> list[str]:

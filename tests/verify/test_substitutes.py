@@ -105,6 +105,8 @@ IN_THE_TEXT = [
      "np.sin(np.radians(tilt_deg))"),
     ("position", SYNTAX, "y <- x[1:3]; {y}?!", "y = x[1:3]", "y = x[0:3]"),
     ("dodge", SYNTAX, "lambda = 2\ny = lambda", "f(2)", "rate = 2\ny = rate"),
+    ("rows_lost", "UnsupportedOperation: not writable", "open(x).write(y)", "open(x, 'w').write(y)",
+     "open(x, 'a').write(y)"),
     ("altered", SYNTAX, "f(0401, 02)", "f(401, 2)", "f('0401', 2)"),
     ("altered", "SyntaxError: 'unicodeescape' codec", r"n('\N')", r"n('\n')", r"n('\\N')"),
 ]  # fmt: skip
@@ -167,6 +169,7 @@ IN_THE_VALUES = [
     ("rows_lost", "np.reshape(sizes, (-1, 2))", "np.reshape(sizes[:2], (-1, 2))",
      "[sizes[i:i + 2] for i in range(0, len(sizes), 2)]"),
     ("guess", "rents['in_centre']", "rents['in_docks']", None),
+    ("guess", "rents['in_depot']", "rents['in_docks']", None),
     ("unmatched", "~pd.Series(['yes', 'Yes', 'no'])", "pd.Series(['yes', 'Yes', 'no']) != 'yes'",
      "pd.Series(['yes', 'Yes', 'no']).str.lower() != 'yes'"),
     ("filled", "towns.value_counts()['Ely']", "towns.value_counts().get('Ely', 0)", None),

@@ -146,6 +146,11 @@ async def moved_to_index(scene: Scene) -> Findings:
                 index += as_column
             if all(isinstance(getattr(each, "ctx", None), ast.Load) for each in same):
                 yield Suggestion(cause, *(source.replace(each, index) for each in same))
+        match node:
+            case ast.Subscript(ast.Attribute(attr="loc"), ast.Tuple([rows, column]), ast.Load()):
+                if string(column) == label and len(labels.levels) == 1:
+                    index = f"{name}.loc[{source.of(rows)}].index.to_series()"
+                    yield Suggestion(cause, source.replace(node, index))
         yield Suggestion(cause, suffix(source, table, ".reset_index()"))
 
 

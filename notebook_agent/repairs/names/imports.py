@@ -107,6 +107,9 @@ async def function_not_imported(scene: Scene) -> Findings:
     )
     if not (scene.call or constant or is_class or dotted):
         return
+    own = [node.name for document in scene.above for node in document.walk(ast.FunctionDef)]
+    if near(name, own).names:
+        return  # A slip for the notebook's own function is likelier than a library's.
     attribute, doubt = name.replace("NaN", "nan"), _DIFFER.get(name, "")
     if name == "log" and _BASE_TEN.search(scene.prose):
         attribute, doubt = "log10", "The notebook's text suggests base 10. `log` alone is base e."

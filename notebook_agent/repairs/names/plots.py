@@ -49,6 +49,20 @@ async def figure_and_axes(scene: Scene) -> Findings:
                     yield Suggestion("It is `subplots` that gives a figure and its axes.", edit)
 
 
+@repair("NameError", r"name 'ax' is not defined", order=75)
+async def axes_never_made(scene: Scene) -> Findings:
+    """axes that no cell makes"""
+    source, node = scene.source, scene.node
+    if not node or not isinstance(source.parent(node), ast.Attribute) or bindings(scene, "ax"):
+        return
+    # Inside a loop or a function, how many figures were meant is not known.
+    statement = source.statement(node)
+    if isinstance(source.parent(statement), ast.Module) and await scene.evaluate("bool(plt)"):
+        line = f"{'_' if bindings(scene, 'fig') else 'fig'}, ax = plt.subplots()"
+        edit = source.insert_before(statement, line)
+        yield Suggestion("No cell makes `ax`.", edit, doubt="This draws on a new figure.")
+
+
 @repair(
     "AttributeError|IndexError|TypeError",
     r"ndarray' object|too many indices|out of bounds for axis|'Axes\w*' object",

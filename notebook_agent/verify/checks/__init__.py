@@ -85,6 +85,7 @@ _OF_STRUCTURE: list[Callable[[Change], Iterable[Concern]]] = [
     intent.closes_a_bracket_idly,
     extent.widens_a_pattern,
     extent.reads_ragged_lines_by_position,
+    extent.overwrites_a_file,
     extent.sorts_one_column_alone,
     extent.cuts_against_the_text,
     extent.rewrites_a_literal,

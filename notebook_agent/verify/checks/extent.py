@@ -37,6 +37,12 @@ def reads_ragged_lines_by_position(change: Change) -> Iterator[Concern]:
         yield change.concern("misaligned", f"{message}, so values may land in the wrong column.")
 
 
+def overwrites_a_file(change: Change) -> Iterator[Concern]:
+    """The file was opened for reading, so it exists, and `w` empties it."""
+    if change.failure.error.message == "not writable" and change.added & {"w", "wb", "wt"}:
+        yield change.concern("rows_lost", "Mode `w` erases what the file holds. `a` adds to it.")
+
+
 def sorts_one_column_alone(change: Change) -> Iterator[Concern]:
     for node in change.added_statements:
         if not (isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Subscript)):

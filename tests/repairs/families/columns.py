@@ -61,6 +61,10 @@ EXAMPLES = {
         TABLE + "t = df.groupby('shop').sum()\n---\nresult = t[t['size'] > 1]['shop'].str.upper()",
         ["A", "B"],
     ),
+    "moved_to_index: picked with loc": (
+        TABLE + "t = df.groupby('shop').sum()\n---\nresult = list(t.loc[t['size'] > 1, 'shop'])",
+        ["a", "b"],
+    ),
     "moved_to_index: a grouped column": (
         TABLE
         + (

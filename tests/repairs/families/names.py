@@ -20,6 +20,14 @@ SEARCH = (
 
 EXAMPLES = {
     "misspelt_variable: a misspelt variable": ("distance = 4\n---\nresult = distnace * 2", 8),
+    "misspelt_variable: the notebook's own function before a library's": (
+        "def normalise(v):\n    return v / 4\n---\nresult = normalize(2)",
+        0.5,
+    ),
+    "axes_never_made: a plot with no figure": (
+        "import matplotlib.pyplot as plt\n---\nax.plot([1, 2])\nresult = len(ax.lines)",
+        Doubted(1),
+    ),
     "variable_in_other_case: a misspelt variable in Cyrillic": (
         "выручка = 4\n---\nresult = Выручка",
         4,
