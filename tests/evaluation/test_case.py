@@ -9,7 +9,9 @@ from notebook_agent.evaluation.case import load_cases
 
 
 def test_every_case_in_the_project_loads():
-    cases = load_cases([Path(__file__).parents[2] / "eval" / "cases"])
+    folder = Path(__file__).parents[2] / "eval" / "cases"
+    assert all(len(load_cases([folder / f"blind-{n}"])) >= 60 for n in (1, 2, 3))
+    cases = load_cases([folder])
     assert len(cases) >= 60
     assert cases["column-bom"].kind == "column"
 
