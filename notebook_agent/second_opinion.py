@@ -19,8 +19,8 @@ async def cross_checked(job: Job, proposal: Proposal, repair: Proposal | None = 
     if proposal.verdict != "verified" or proposal.proposer not in ("agent", "single"):
         return proposal
     if repair is None:
-        # A hint may ask for what no repair would do, and a long cell is not run twice for this.
-        if job.hints or proposal.expected_seconds > LONG_SECONDS:
+        # A hint may ask for what no repair would do.
+        if job.hints or not _is_cheap_to_repeat(proposal):
             return proposal
         repair = await repairs.propose(_aside(job))
     # A repair whose values the verifier itself doubts is no standard to hold a patch to.
@@ -37,6 +37,13 @@ async def cross_checked(job: Job, proposal: Proposal, repair: Proposal | None = 
         return proposal
     message = f"A built-in repair runs too, and gives another answer: {found[0]}"
     return replace(proposal, verdict="review", concerns=(Concern("disagreement", message),))
+
+
+def _is_cheap_to_repeat(proposal: Proposal) -> bool:
+    """With the network open, or with no jail, each further run may have real effects."""
+    info = proposal.shadow
+    is_sealed = info is not None and not info.network and info.protection != "guard"
+    return is_sealed and proposal.expected_seconds < LONG_SECONDS
 
 
 def _aside(job: Job) -> Job:

@@ -4,10 +4,11 @@ from contextlib import asynccontextmanager
 import pytest
 from msgspec.structs import replace
 
-from notebook_agent import pipeline
+from notebook_agent import pipeline, repairs
 from notebook_agent.errors import ModelError, ShadowUnavailable
 from notebook_agent.events import Called, Judged, Noted, Returned, Sent, Spent
 from notebook_agent.patch import Patch
+from notebook_agent.second_opinion import cross_checked
 from tests.endpoint import Held, call, completion, edit, finish, refuse, say, single
 
 TYPO = ["total = 3", "print(totl)"]
@@ -379,6 +380,19 @@ async def test_a_model_that_disagrees_with_a_doubted_repair_is_doubted(prepare, 
     proposal = await pipeline.propose((await prepare(cells, edit(3, mended), finish())).job)
     assert (proposal.proposer, proposal.verdict) == ("agent", verdict)
     assert all("gives another answer" in concern.message for concern in proposal.concerns)
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict"),
+    [({}, "review"), ({"network": True}, "verified"), ({"protection": "guard"}, "verified")],
+)
+async def test_no_second_opinion_is_run_where_a_run_may_have_real_effects(prepare, change, verdict):
+    job = (await prepare(["total, other = 1, 2", "n = totl"], finish())).job
+    found = await repairs.propose(job)
+    prints = {"n": {"digest": "other", "summary": "2"}}
+    info = replace(found.shadow, **change)
+    model = replace(found, proposer="agent", fingerprints=prints, shadow=info)
+    assert (await cross_checked(job, model)).verdict == verdict
 
 
 async def test_a_model_and_a_repair_need_agree_only_on_the_column_that_is_stored(prepare):
