@@ -18,6 +18,7 @@ from ..nodes import (
     without_indexer,
     wrap,
 )
+from ..origins import is_repeated
 from ..plugin import repair
 from ..scene import Scene
 from ..spelling import fold
@@ -171,10 +172,12 @@ async def label_assigned_to(scene: Scene) -> Findings:
             source, name = scene.source, scene.source.operand(table)
         case _:
             return
-    if await scene.evaluate(f"{name}.{axis}.is_unique"):
+    if await scene.evaluate(f"{name}.{axis}.is_unique and {name}.{axis}.nlevels == 1"):
         text = f"{name}.rename({axis}={{{source.of(old)}: {source.of(new)}}}, inplace=True)"
         cause = "Labels cannot be changed one at a time, but they can be renamed."
-        yield Suggestion(cause, source.replace(source.statement(old), text))
+        doubt = "If a new label equals one that is yet to be changed, both are renamed then."
+        change = source.replace(source.statement(old), text)
+        yield Suggestion(cause, change, doubt=doubt * is_repeated(scene))
 
 
 @repair("TypeError", r"only list-like objects are allowed to be passed to")

@@ -149,8 +149,10 @@ async def moved_to_index(scene: Scene) -> Findings:
         match node:
             case ast.Subscript(ast.Attribute(attr="loc"), ast.Tuple([rows, column]), ast.Load()):
                 if string(column) == label and len(labels.levels) == 1:
-                    index = f"{name}.loc[{source.of(rows)}].index.to_series()"
-                    yield Suggestion(cause, source.replace(node, index))
+                    picked = f"{name}.loc[{source.of(rows)}]"
+                    is_one_row = (await scene.describe(picked)).is_a("Series")
+                    picked += ".name" if is_one_row else ".index.to_series()"
+                    yield Suggestion(cause, source.replace(node, picked))
         yield Suggestion(cause, suffix(source, table, ".reset_index()"))
 
 

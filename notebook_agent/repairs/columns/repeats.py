@@ -18,6 +18,19 @@ async def _is_a_copy_of_the_index(scene: Scene, table: ast.expr, label: str) -> 
     return bool(await scene.evaluate(code, label=label))
 
 
+def _use_by_position(scene: Scene, name: str) -> ast.AST | None:
+    """Code that counts a table's columns to find one."""
+    for document in scene.documents:
+        for node in document.walk(ast.Subscript):
+            if root(node) != name:
+                continue
+            way = getattr(node.value, "attr", "") or callee(node.value)
+            has_two = isinstance(node.slice, ast.Tuple)
+            if way == "columns" or (has_two and way in ("iloc", "iat", "values", "to_numpy")):
+                return node
+    return None
+
+
 @repair("ValueError", r"cannot insert (.+), already exists")
 async def index_named_like_a_column(scene: Scene) -> Findings:
     """`reset_index` where the index's name is taken"""
@@ -68,7 +81,7 @@ async def column_is_there_twice(scene: Scene) -> Findings:
     """two columns with one name"""
     nodes = list(ast.walk(scene.statement)) if scene.statement else []
     spelt = {string(node) or getattr(node, "attr", "") for node in nodes}
-    for name in dict.fromkeys(root(node) for node in nodes if isinstance(node, ast.Name)):
+    for name in dict.fromkeys(node.id for node in nodes if isinstance(node, ast.Name)):
         labels = await labels_of(scene, name)
         names = labels.names if labels and labels.kind == "frame" else []
         twice = [each for each in dict.fromkeys(names) if names.count(each) > 1]
@@ -81,6 +94,8 @@ async def column_is_there_twice(scene: Scene) -> Findings:
             first = Suggestion(cause, step.followed_by(line % ""), label="Keep the first")
             last = Suggestion(cause, step.followed_by(line % 'keep="last"'), label="Keep the last")
             if step.name and await scene.evaluate(code, twice=twice):
+                if use := _use_by_position(scene, name):
+                    first.doubt = f"{shown(use)} goes by position, and later columns move left."
                 yield first
             elif step.name:
                 yield Ask(cause, "They differ. Which one is right?", first, last)

@@ -85,9 +85,8 @@ async def column_in_another_unit(scene: Scene) -> Findings:
             cause = f"There is no column {shown(label)}, but {shown(name)} has it in another unit."
             choices.append(Suggestion(cause, line, label=shown(code)))
     if len(choices) == 1:
-        choices[
-            0
-        ].doubt = f"{shown(label)} is worked out as {choices[0].label}, going by the names."
-        yield choices[0]
+        (only,) = choices
+        only.doubt = f"{shown(label)} is worked out as {only.label}, going by the names."
+        yield only
     elif choices:
         yield Ask(f"There is no column {shown(label)}.", "Which should be converted?", *choices)

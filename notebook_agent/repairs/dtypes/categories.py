@@ -8,7 +8,7 @@ import re
 from ...analysis.source import Change
 from ..findings import Ask, Findings, Suggestion
 from ..nodes import argument, callee, listed, literal, receiver, root, shown, sides, string, suffix
-from ..origins import calls_behind
+from ..origins import calls_behind, made
 from ..plugin import repair
 from ..scene import Scene
 from ..spelling import fold
@@ -34,22 +34,14 @@ _SCALES = (
 _STATING = ("Categorical", "CategoricalDtype", "set_categories", "reorder_categories")
 
 
-def _written(scene: Scene, node: ast.expr | None) -> list[str]:
-    """The strings of a list that is spelt out there, or in the variable that it names."""
-    for document in scene.above if isinstance(node, ast.Name) else ():
-        for each in document.walk(ast.Assign):
-            if ast.unparse(each.targets[0]) == getattr(node, "id", ""):
-                return _written(scene, each.value) if hasattr(each.value, "elts") else []
-    return [string(each) or "" for each in getattr(node, "elts", ())]
-
-
 def _is_stated(scene: Scene, categories: list[str]) -> bool:
-    """An alphabetical list may be no more than a list."""
+    """An alphabetical list may be no more than a list, and a scale may be listed from the top."""
     for _, call in calls_behind(scene, None, *_STATING):
         place = 1 if callee(call) == "Categorical" else 0
         given = argument(call, "categories", place) or argument(call, "new_categories")
-        if _written(scene, given) == categories != sorted(categories):
-            return True
+        written = getattr(made(scene, given)[1], "elts", ()) if given else ()
+        if list(map(string, written)) == categories != sorted(categories):
+            return _likely_order(scene, categories) != categories[::-1]
     return False
 
 

@@ -9,19 +9,22 @@ from collections.abc import Iterable
 from ...analysis.source import Change
 from ..document import Rewrite
 from ..findings import Findings, Suggestion
-from ..nodes import argument, callee, listed, literal, shown, sides, string, suffix
+from ..nodes import alike, argument, callee, listed, literal, shown, sides, string, suffix
 from ..origins import Step, calls_behind, feeding
 from ..plugin import repair
 from ..scene import Scene
 from ..spelling import fold
 from ..tables import texts_of
 from . import numerals
+from .suspects import column_label
 
 _READERS = ("read_csv", "read_excel", "read_table", "read_fwf", "read_json")
 _AS_TEXT = (
     r"\.str accessor|'(?:numpy\.)?(?:int|float)\d*' (?:object|is not iterable)|has no len|to scalar"
     r"|concatenat|str instance|'str'|ufunc 'add'|'r?add'|expected string|must be str"
 )
+_TESTED_IN_A_QUERY = r"(\w+)`?\s*(?:[<>=!]=?|(?:not )?in\b)\s*[\[(]?\s*[-\d@]"
+_RANKING = ("sort_values", "sorted", "min", "max", "idxmin", "idxmax", "rank")
 
 
 def has_zeros(texts: Iterable[str]) -> bool:
@@ -79,12 +82,25 @@ def _names_of(scene: Scene, label: str) -> set[str]:
     }
 
 
-def _use_as_a_number(scene: Scene, names: set[str]) -> ast.AST | None:
+def _may_hold_numbers(scene: Scene, node: ast.expr) -> bool:
+    """Whether what a column is looked up in, or compared with, is not spelt out as text."""
+    assignments = (each for document in scene.documents for each in document.walk(ast.Assign))
+    for value in [each.value for each in assignments if alike(each.targets[0], node)] or [node]:
+        items = value.keys if isinstance(value, ast.Dict) else getattr(value, "elts", [value])
+        if any(string(item) is None for item in items):
+            return True
+    return False
+
+
+async def _use_as_a_number(scene: Scene, names: set[str]) -> ast.AST | None:
     """Code that would go on running with text in the column, and give another result."""
     for document in scene.documents:
+        for call in document.walk(ast.Call):
+            query = string(argument(call, "expr", 0)) if callee(call) == "query" else ""
+            if names.intersection(map(fold, re.findall(_TESTED_IN_A_QUERY, query or ""))):
+                return call
         for node in (*document.walk(ast.Subscript), *document.walk(ast.Attribute)):
-            label = getattr(node, "attr", "") or string(getattr(node, "slice", None))
-            if not label or fold(label) not in names:
+            if not (label := column_label(node)) or fold(label) not in names:
                 continue
             outer = document.parent(node)
             if getattr(outer, "attr", "") in ("isin", "map", "replace", "between", "sum"):
@@ -96,7 +112,23 @@ def _use_as_a_number(scene: Scene, names: set[str]) -> ast.AST | None:
             is_product = isinstance(getattr(outer, "op", None), ast.Mult)
             if is_product or callee(outer) == "sum" or any(type(c) is int for c in constants):
                 return outer
+            others = sides(outer) if isinstance(outer, ast.Compare) else []
+            if isinstance(outer, ast.Call) and outer.args:
+                is_function = await scene.evaluate(f"callable({ast.unparse(outer.args[0])})")
+                others = [] if is_function else outer.args[:1]
+            if any(_may_hold_numbers(scene, other) for other in others if other is not node):
+                return outer
     return None
+
+
+def _is_ranked(scene: Scene, label: str) -> bool:
+    calls = (call for document in scene.documents for call in document.walk(ast.Call))
+    return any(
+        label in (string(node), column_label(node))
+        for call in calls
+        if callee(call) in _RANKING
+        for node in ast.walk(call)
+    )
 
 
 async def _padded_here(scene: Scene, read: ast.Call, labels: list[str]) -> list[Change]:
@@ -104,7 +136,7 @@ async def _padded_here(scene: Scene, read: ast.Call, labels: list[str]) -> list[
     changes = []
     node = scene.node
     for column in [node.value] if isinstance(node, ast.Attribute) else sides(node):
-        label = getattr(column, "attr", "") or string(getattr(column, "slice", None))
+        label = column_label(column)
         if label in labels and (await scene.describe(column)).dtype.startswith("int"):
             widths = await scene.evaluate(f"{_again(read)}[label].str.len().unique()", label=label)
             if len(widths or ()) == 1:
@@ -136,7 +168,7 @@ async def code_lost_its_zeros(scene: Scene) -> Findings:
                 continue
             names = {name for label in labels for name in _names_of(scene, label)}
             cause = f"{listed(labels)} was read as numbers, which lost the leading zeros."
-            if use := _use_as_a_number(scene, names):
+            if use := await _use_as_a_number(scene, names):
                 if changes := await _padded_here(scene, call, labels):
                     yield Suggestion(cause, *changes, doubt=doubt)
                 doubt = f"{shown(use)} takes it to be a number, and now meets text."
@@ -164,7 +196,10 @@ async def code_read_as_a_number(scene: Scene) -> Findings:
     converted = calls_behind(scene, column, "astype", "to_numeric", "to_datetime")
     changed = any(label in map(string, step.nodes) for step, _ in converted)
     if not changed and "datetime" not in kind:
-        use = _use_as_a_number(scene, {fold(label)})
+        use: object = await _use_as_a_number(scene, {fold(label)})
+        if not use and _is_ranked(scene, label):
+            # As text, 901 comes after 1001.
+            use = await scene.evaluate(f"{ast.unparse(column)}.astype(str).str.len().nunique() > 1")
         if not use and (edits := await read_as_text(scene, table, label)):
             yield Suggestion(cause, *edits)
     doubt = "Turning numbers into text does not bring back leading zeros or the original format."

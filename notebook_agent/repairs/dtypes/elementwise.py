@@ -9,6 +9,7 @@ from ..findings import Ask, Findings, Suggestion
 from ..nodes import (
     argument,
     callee,
+    names_in,
     receiver,
     root,
     shown,
@@ -16,11 +17,12 @@ from ..nodes import (
     suffix,
     wrap,
 )
-from ..origins import library
+from ..origins import is_repeated, library
 from ..plugin import repair
 from ..scene import Scene
 
 _AS_TUPLES = ".map(lambda v: tuple(v) if isinstance(v, list) else v)"
+_MEANT_AS_A_PATTERN = r"\\|\.[*+]|(?:^|\|)\^|\$(?:\||$)|\w\?\w|\[.+\]"
 
 
 @repair("AttributeError", r"'DataFrame' object has no attribute '(str|dt)'", order=55)
@@ -29,6 +31,8 @@ async def accessor_of_a_table(scene: Scene) -> Findings:
     node, source = scene.node, scene.source
     if not isinstance(node, ast.Attribute) or not (use := source.parent(node)):
         return
+    if getattr(use, "attr", "") == "join":
+        return  # On each column, it would join the letters of one text.
     outer = source.parent(use)
     use = outer if isinstance(outer, ast.Call) and outer.func is use else use
     rest = source.text[source.span(node.value)[1] : source.span(use)[1]]
@@ -58,8 +62,15 @@ async def function_of_one_text(scene: Scene) -> Findings:
             each = f"{source.text[start:first]}value{source.text[last:end]}"
             text = f'{source.operand(given)}.map(lambda value: {each}, na_action="ignore")'
             cause = f"{shown(callee(call))} takes one text, and {shown(given)} is a whole column."
-            if "value" not in (n.id for n in source.walk(ast.Name, call)):
-                yield Suggestion(cause, source.replace(call, text))
+            targets = getattr(source.parent(call), "targets", ())
+            is_stored = any(isinstance(target, ast.Subscript) for target in targets)
+            doubt = ""
+            if is_repeated(scene):
+                doubt = "This works on every row each time. One row's value may be meant."
+            elif callee(call) in ("findall", "split") and not is_stored:
+                doubt = "This gives a list for each row, and not one list for them all."
+            if "value" not in names_in(call):
+                yield Suggestion(cause, source.replace(call, text), doubt=doubt)
 
 
 @repair("ArrowInvalid|error|PatternError", r"regular expression|at position \d")
@@ -76,7 +87,8 @@ async def text_taken_for_a_pattern(scene: Scene) -> Findings:
     if isinstance(pattern, ast.Call) and string(receiver(pattern)) == "|":
         module, imported = library(scene, "re")
         changes = wrap(source, pattern.args[0], f"map({module}.escape, ")
-        yield Suggestion(cause, imported, *changes, doubt=doubt * ("\\" in text))
+        has_pattern = re.search(_MEANT_AS_A_PATTERN, text)
+        yield Suggestion(cause, imported, *changes, doubt=doubt if has_pattern else "")
     elif callee(call) in ("contains", "replace", "split") and not re.search(r"\\|\||\.[*+]", text):
         code = f"{ast.unparse(texts)}.contains(text, regex=False).any()"
         is_there = await scene.evaluate(code, text=text)
@@ -124,10 +136,10 @@ async def several_results_in_a_row(scene: Scene) -> Findings:
     if isinstance(target, ast.Subscript):
         pandas, imported = library(scene, "pandas")
         yield Suggestion(cause, imported, suffix(source, value, f".apply({pandas}.Series)"))
-    elif all(
-        isinstance(name, ast.Subscript) and root(name) in ast.unparse(value) for name in names
-    ):
-        yield Suggestion(cause, *wrap(source, value, "zip(*"))
+    elif all(isinstance(name, ast.Subscript) and root(name) in names_in(value) for name in names):
+        code = f"({ast.unparse(value)}).index.equals({root(names[0])}.index)"
+        doubt = "" if await scene.evaluate(code) else "Rows are matched by order, not by label."
+        yield Suggestion(cause, *wrap(source, value, "zip(*"), doubt=doubt)
 
 
 @repair("DTypePromotionError|TypeError", r"StrDType.*could not be promoted")

@@ -6,7 +6,7 @@ import ast
 import re
 
 from ..findings import Findings, Suggestion
-from ..nodes import listed, loops_around, names_in, shown
+from ..nodes import each_once, listed, loops_around, names_in, shown
 from ..origins import bindings, library
 from ..plugin import repair
 from ..scene import Scene
@@ -43,10 +43,11 @@ async def integers_changed_in_place(scene: Scene) -> Findings:
     wider = re.sub(r"\d+", "", result).removeprefix("u")
     widened = await _widened(scene, node, array, wider, cause)
     if kind not in ("int64", "float64"):
-        widened.doubt = (
+        widened.doubt = each_once(
             f"{shown(array)} is no longer {shown(kind)}, so nothing keeps it in that range, and "
-            f"a cast back would wrap around. {widened.doubt}"
-        ).strip()
+            "a cast back would wrap around.",
+            widened.doubt,
+        )
     yield widened
 
 

@@ -11,6 +11,8 @@ from ..plugin import repair
 from ..scene import Scene
 
 _NUMBERS = "import numpy\nnumpy.array({}).dtype.kind in 'if'"
+# Two sets of identifiers, rather than two measurements of each thing.
+_MOSTLY_SHARED = "a, b = {}, {}\nlen(set(a)) == len(a) <= 2 * len(set(a) & set(b))"
 
 
 def _as_array(scene: Scene, cause: str, items: ast.expr, label: str) -> Suggestion:
@@ -40,7 +42,7 @@ async def list_minus_list(scene: Scene) -> Findings:
     values = _as_array(scene, cause, node.left, "Subtract the values")
     is_numeric = await scene.evaluate(_NUMBERS.format(f"[*{left}, *{right}]"))
     if is_numeric and size == fewer:
-        if is_subset:
+        if is_subset or await scene.evaluate(_MOSTLY_SHARED.format(left, right)):
             values.doubt = "This subtracts the values, but removing the items may be meant."
             yield values
     elif not is_numeric or (is_subset and fewer != 1):

@@ -6,11 +6,11 @@ import ast
 from dataclasses import replace
 
 from ..findings import Findings, Suggestion
-from ..nodes import callee, shown, string
+from ..nodes import callee, shown, sides, string
 from ..origins import feeding, library
 from ..plugin import repair
 from ..scene import Scene
-from .suspects import Suspect, suspects
+from .suspects import Suspect, column_label, suspects
 
 # JSON goes first, since Python would keep the backslash of its `\/`.
 _PARSER = """
@@ -34,15 +34,16 @@ def _at_its_source(scene: Scene, suspect: Suspect) -> Suspect:
     return suspect
 
 
-def _text_method(scene: Scene, label: str) -> ast.AST | None:
-    """A use of the column that needs it to be text."""
+def _use_as_text(scene: Scene, label: str) -> ast.AST | None:
     for document in scene.documents:
         for node in document.walk(ast.Attribute):
             match node:
                 case ast.Attribute(value=ast.Attribute(attr="str", value=column), attr=method):
-                    name = getattr(column, "attr", "") or string(getattr(column, "slice", None))
-                    if name == label and method not in ("len", "get", "join"):
+                    if column_label(column) == label and method not in ("len", "get", "join"):
                         return node
+        for test in document.walk(ast.Compare):
+            if label in map(column_label, sides(test)) and any(map(string, sides(test))):
+                return test
     return None
 
 
@@ -56,7 +57,7 @@ async def containers_saved_as_text(scene: Scene) -> Findings:
             continue
         cause = f"{shown(suspect.label)} holds text that only looks like lists or dictionaries."
         yield cause
-        use = _text_method(scene, suspect.label)
+        use = _use_as_text(scene, suspect.label)
         doubt = f"{shown(use)} takes it to be text, which it no longer is." if use else ""
         for place in (_at_its_source(scene, suspect), suspect):
             module, imported = library(scene, parser[0], place.step.document)

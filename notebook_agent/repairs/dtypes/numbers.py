@@ -12,6 +12,7 @@ from ..plugin import repair
 from ..scene import Scene
 from ..tables import Texts, labels_of, texts_of
 from . import numerals
+from .codes import has_zeros
 from .intent import target_name, units_removed
 from .suspects import is_handled_as_text_later, suspects
 
@@ -98,9 +99,7 @@ async def column_of_text_used_as_numbers(scene: Scene) -> Findings:
         values = suspect.texts.values
         removed = units_removed(scene, None, suspect.label)
         reading = numerals.read(values, suspect.label, scene.prose, removed)
-        is_code = any(re.fullmatch(r"0\d+", text) for text in values) or _is_key(
-            scene, suspect.label
-        )
+        is_code = has_zeros(values) or _is_key(scene, suspect.label)
         if not reading or is_code or is_handled_as_text_later(scene, suspect):
             continue
         yield f"The column {suspect.label} of {suspect.table} holds numbers as text."

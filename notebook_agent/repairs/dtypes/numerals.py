@@ -34,21 +34,8 @@ _UNITS = (
     {"ms": -3, "s": 0},
     {"kb": 3, "mb": 6, "gb": 9, "tb": 12},
 )
-_OTHER_UNITS = {
-    "lb",
-    "lbs",
-    "oz",
-    "mi",
-    "miles",
-    "ft",
-    "in",
-    "min",
-    "h",
-    "hr",
-    "hrs",
-    "mph",
-    "km/h",
-}
+_OTHER_UNITS = {"lb", "lbs", "oz", "mi", "miles", "ft", "in"}
+_OTHER_UNITS |= {"min", "h", "hr", "hrs", "mph", "km/h"}
 
 
 @dataclass

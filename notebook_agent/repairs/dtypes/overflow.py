@@ -21,6 +21,8 @@ def _terms(node: ast.expr) -> list[ast.expr]:
     match node:
         case ast.UnaryOp(op=ast.USub(), operand=operand):
             return _terms(operand)
+        case ast.Call(args=[operand]) if callee(node) in ("abs", "absolute", "square"):
+            return _terms(operand)
     return [node]
 
 

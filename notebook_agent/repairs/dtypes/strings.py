@@ -14,6 +14,7 @@ from ..plugin import repair
 from ..scene import Scene
 from ..tables import Texts, texts_of
 from . import numerals
+from .codes import has_zeros
 from .intent import units_removed
 from .numbers import ABOUT_TEXT, CONVERSION
 
@@ -76,9 +77,7 @@ async def fields_from_the_csv_module(scene: Scene) -> Findings:
         for label, values in (fields or {}).items():
             texts = [value for value in values if isinstance(value, str)]
             reading = numerals.read(texts, label) if label in spelt else None
-            is_code = any(re.fullmatch(r"0\d+", text) for text in texts) or re.search(
-                r"(?i)id$|code", label
-            )
+            is_code = has_zeros(texts) or re.search(r"(?i)id$|code", label)
             if not reading or reading.unreadable or reading.blanks or is_code:
                 continue
             if label not in failing and all(text.isdigit() for text in texts):

@@ -34,6 +34,11 @@ class Suspect:
         return document.change(after(document, self.step.statement, f"{self.code} = {value}"))
 
 
+def column_label(node: ast.AST) -> str:
+    """`a` for `table.a` and for `table["a"]`."""
+    return getattr(node, "attr", "") or string(getattr(node, "slice", None)) or ""
+
+
 async def suspects(scene: Scene) -> list[Suspect]:
     steps = feeding(scene)
     tables = {}

@@ -7,6 +7,7 @@ import ast
 from ..document import Document
 from ..findings import Ask, Findings, Suggestion
 from ..nodes import (
+    alike,
     append,
     argument,
     callee,
@@ -180,9 +181,13 @@ async def new_data_not_prepared(scene: Scene) -> Findings:
     home, table = _table_behind(scene, source, given)
     code = f"[list({names}), list({home.operand(table)}.columns)]"
     wanted, has = await scene.evaluate(code) or ([], [])
+    moved = ""
+    for use in (node for document in scene.documents for node in document.walk(ast.Subscript)):
+        if table is not given and alike(use.value, given) and isinstance(given, ast.Name):
+            moved = f"{shown(use)} goes by position, and the columns of {shown(given)} change."
     if wanted and set(wanted) <= set(has):
         cause = "The columns are not those that the model was fitted on, in that order."
-        yield Suggestion(cause, home.change(suffix(home, table, f"[{names}]")))
+        yield Suggestion(cause, home.change(suffix(home, table, f"[{names}]")), doubt=moved)
     elif wanted and (dummies := calls_behind(scene, given, "get_dummies")):
         step, made_by = dummies[0]
         # `drop_first` drops whichever category comes first in the new data, which may be another.
@@ -203,7 +208,7 @@ async def new_data_not_prepared(scene: Scene) -> Findings:
             "`get_dummies` made other columns from the new data than from the training data.",
             edit,
             added,
-            doubt=doubt,
+            doubt=doubt or moved,
         )
     elif wanted:
         cause = (

@@ -234,4 +234,18 @@ EXAMPLES = {
         "df = pd.DataFrame({'cost_per_g': [2]})\nresult = df['cost_per_kg']",
         Doubted([2000]),
     ),
+    "moved_to_index: of one row": (
+        "df = pd.DataFrame({'k': ['a', 'b'], 'x': [1, 2]}).set_index('k')\n"
+        "result = df.loc[df.x.idxmax(), 'k']",
+        "b",
+    ),
+    "label_assigned_to: in a loop": (
+        "df = pd.DataFrame({'a': [1]})\nfor i in [0]:\n    df.columns[i] = 'b'\nresult = list(df)",
+        Doubted(["b"]),
+    ),
+    "column_is_there_twice: a position elsewhere": (
+        "df = pd.DataFrame([[1, 1, 5]], columns=['k', 'k', 'x'])\ndf.iloc[:, 1]\n"
+        "result = df.groupby('k').x.sum()",
+        Doubted([5]),
+    ),
 }

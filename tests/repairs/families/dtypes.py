@@ -342,4 +342,37 @@ EXAMPLES = {
         column("3:30") + "df['minutes'] = df['v'].astype(float)\nresult = df['minutes']",
         Doubted([3.5]),
     ),
+    "categories_have_no_order: listed from the top": (
+        "s = pd.Series(pd.Categorical(['high', 'low'], ['high', 'medium', 'low']))\n"
+        "result = s >= 'medium'",
+        Doubted([True, False]),
+    ),
+    "code_lost_its_zeros: numbers in a variable": (
+        "df = pd.read_csv('a.csv')\nwanted = [12]\n---\n"
+        "result = [*df['z'].str[:1], int(df['z'].isin(wanted).sum())]",
+        ["0", "3", 1],
+        {"a.csv": "z\n012\n345\n"},
+    ),
+    "code_read_as_a_number: ranked elsewhere": (
+        "df = pd.read_csv('a.csv')\n---\nresult = [*df['z'].str[-1], int(df['z'].max())]",
+        Doubted(["9", "0", 10]),
+        {"a.csv": "z\n9\n10\n"},
+    ),
+    "containers_saved_as_text: compared with text": (
+        column("[1, 2]", "[]") + "df['v'] != '[]'\nresult = df['v'].apply(sum)",
+        Doubted([3, 0]),
+    ),
+    "function_of_one_text: lists that are counted": (
+        column("a b") + "import re\nresult = len(re.findall('[ab]', df['v']))",
+        Doubted(1),
+    ),
+    "text_taken_for_a_pattern: a pattern among the words": (
+        column("(a", "b") + "result = df['v'].str.contains('|'.join(['^b', '(a']))",
+        Doubted([True, False]),
+    ),
+    "list_minus_list: identifiers": ("result = [2, 3, 7] - [1, 2, 3]", Doubted([1, 1, 4])),
+    "integer_out_of_range: a difference inside abs": (
+        "a = np.array([1, 2], 'uint8')\nresult = np.clip(abs(a - a[::-1]) * 300, 0, 999)",
+        [300, 300],
+    ),
 }

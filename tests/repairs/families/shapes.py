@@ -178,4 +178,17 @@ EXAMPLES = {
     ),
     "incomplete_record: the last": ("result = np.arange(5).reshape(-1, 2)[:, 0]", Doubted([0, 2])),
     "incomplete_record: the first": ("np.arange(5).reshape(-1, 2)  # It starts mid-sample.", ...),
+    "no_constant_in_new_data: one row in another order": (
+        "from statsmodels.regression.linear_model import OLS\n"
+        "from statsmodels.tools import add_constant\n"
+        "X = pd.DataFrame({'a': [1, 2, 3, 5], 'b': [2, 1, 7, 3]})\n"
+        "fit = OLS(X.a + 10 * X.b, add_constant(X)).fit()\n"
+        "---\nresult = fit.predict(add_constant(X[['b', 'a']][:1])).round()",
+        [21],
+    ),
+    "new_data_not_prepared: an array that other code indexes": (
+        FIT + "X = pd.DataFrame({'a': [1, 2]})\nm = L().fit(X.values, [2, 4])\n"
+        "rows = X.assign(b=0).values\nrows[:, 0]\nresult = m.predict(rows).round()",
+        Doubted([2, 4]),
+    ),
 }
