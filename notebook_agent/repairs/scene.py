@@ -129,6 +129,11 @@ class Scene:
         return [document_of(cell) for cell in cells if cell.kind == "code"]
 
     @property
+    def onward(self) -> list[Document]:
+        """The code cells from the one whose run raised to the last."""
+        return self.documents[len(self.above) - 1 :]
+
+    @property
     def prose(self) -> str:
         """The notebook's markdown and comments."""
         return prose(self.cells)

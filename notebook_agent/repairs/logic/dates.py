@@ -6,7 +6,7 @@ import ast
 
 from ..findings import Findings, Suggestion
 from ..nodes import argument, callee, receiver, shown
-from ..origins import library
+from ..origins import bindings, library
 from ..plugin import repair
 from ..scene import Scene
 
@@ -43,7 +43,12 @@ async def month_past_the_year(scene: Scene) -> Findings:
         source.replace(month, f"{count} % 12 + 1"),
     )
     is_own = start == source.of(month.left).removesuffix("month") + "year"
-    doubt = "" if is_own else "The year now changes with the month."
+    # The code may have carried into the year already.
+    is_worked_out = any(
+        isinstance(step.statement, ast.AugAssign) or isinstance(step.value, ast.BinOp | ast.IfExp)
+        for step in bindings(scene, start)[:1]
+    )
+    doubt = "" if is_own and not is_worked_out else "The year now changes with the month."
     yield Suggestion(f"{shown(month)} runs into another year.", *changes, doubt=doubt)
 
 
@@ -73,4 +78,6 @@ async def day_past_the_month(scene: Scene) -> Findings:
     )
     is_operand = isinstance(source.parent(call), ast.Attribute | ast.BinOp)
     change = source.replace(call, f"({text})" if is_operand else text)
-    yield Suggestion(f"{shown(day)} runs into another month.", imported, change)
+    has_zone = await scene.evaluate(f"({date}).tz is not None")
+    doubt = "A day is now 24 hours, so the time shifts when the clocks change." if has_zone else ""
+    yield Suggestion(f"{shown(day)} runs into another month.", imported, change, doubt=doubt)

@@ -6,7 +6,7 @@ import ast
 
 from ..findings import Findings, Suggestion
 from ..nodes import callee, receiver
-from ..origins import function_around, library
+from ..origins import function_around, is_repeated, library
 from ..plugin import repair
 from ..scene import Scene
 
@@ -77,4 +77,6 @@ async def folder_made_already(scene: Scene) -> Findings:
         changes.append(source.set_keyword(call, "exist_ok", "True"))
         is_used = await scene.evaluate(f"import os\nbool(os.listdir({folder}))")
         doubt = "The folder has files in it, which the code may now overwrite." if is_used else ""
+        if not doubt and is_repeated(scene):
+            doubt = "Other folders that exist are now used too, and their files may be overwritten."
         yield Suggestion("The folder exists already.", *changes, doubt=doubt)

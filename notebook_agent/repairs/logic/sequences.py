@@ -7,6 +7,7 @@ import ast
 from ...analysis.source import Change
 from ..findings import Ask, Findings, Suggestion
 from ..nodes import append, callee, names_in, receiver, shown, wrap
+from ..origins import function_around, may_be_shared
 from ..plugin import repair
 from ..scene import Scene
 
@@ -42,7 +43,8 @@ async def string_changed_in_place(scene: Scene) -> Findings:
     """a character assigned into a string"""
     source = scene.source
     match scene.statement:
-        case ast.Assign(targets=[ast.Subscript(value=ast.Name(id=name), slice=key)], value=value):
+        case ast.Assign(targets=[ast.Subscript(value=ast.Name() as old, slice=key)], value=value):
+            name = old.id
             at = await scene.evaluate(ast.unparse(key))
             is_text = (await scene.describe(value)).is_a("str")
         case _:
@@ -54,7 +56,10 @@ async def string_changed_in_place(scene: Scene) -> Findings:
     rest = f"{name}[{at + 1}:]" if isinstance(key, ast.Constant) else f"{name}[{index}:][1:]"
     text = f"{name} = {name}[:{index}] + {source.operand(value)} + {rest}"
     cause = "A string cannot be changed, so a new one is made."
-    yield Suggestion(cause, source.replace(scene.statement, text))
+    returns = source.walk(ast.Return, function) if (function := function_around(scene)) else []
+    is_lost = may_be_shared(scene, old) and not any(name in names_in(each) for each in returns)
+    doubt = f"Only {shown(name)} gets the new string, not the place it came from." * is_lost
+    yield Suggestion(cause, source.replace(scene.statement, text), doubt=doubt)
 
 
 @repair("TypeError", r"append\(\) takes exactly one argument \([2-9]")
@@ -110,16 +115,22 @@ async def format_values_not_in_a_tuple(scene: Scene) -> Findings:
     outer = source.parent(node)
     row = outer.args if isinstance(outer, ast.Call) else getattr(outer, "elts", [])
     values = [node.right, *row[row.index(node) + 1 :]] if node in row else []
+    is_list = (await scene.describe(node.right)).is_a("list", "ndarray")
+    if is_list and await scene.describe(
+        f"{source.operand(node.left)} % tuple({source.of(node.right)})"
+    ):
+        doubt = f"The values are taken from {shown(node.right)} alone." if values[1:] else ""
+        changes = wrap(source, node.right, "tuple(")
+        yield Suggestion("`%` takes its values as a tuple.", *changes, doubt=doubt)
+        return
     for count in range(2, len(values) + 1):
         trial = f"{source.operand(node.left)} % {ast.unparse(ast.Tuple(values[:count]))}"
         if await scene.describe(trial):
             start = source.text.index("%", source.span(node.left)[1]) + 1
             start += len(source.text[start:]) - len(source.text[start:].lstrip(" "))
-            changes = Change(start, start, "("), append(source, values[count - 1], ")")
+            changes = [Change(start, start, "("), append(source, values[count - 1], ")")]
             yield Suggestion("The values for `%` must be in brackets.", *changes)
             return
-    if (await scene.describe(node.right)).is_a("list", "ndarray"):
-        yield Suggestion("`%` takes its values as a tuple.", *wrap(source, node.right, "tuple("))
 
 
 @repair("TypeError", r"indices must be integers.*tuple|'tuple' object is not callable", order=44)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from ...analysis.source import Change
 from ..document import Document
 from ..findings import Findings, Suggestion
-from ..nodes import callee, shown
+from ..nodes import callee, listed, names_in, shown
 from ..plugin import repair
 from ..scene import Scene
 
@@ -39,10 +39,11 @@ def _stored(method: ast.FunctionDef) -> set[str]:
 async def misspelt_init(scene: Scene) -> Findings:
     """a misspelt `__init__`"""
     for document, kind in _classes(scene, scene.match[1] or scene.match[2]):
+        called = {callee(call) for each in scene.documents for call in each.walk(ast.Call)}
         methods = _methods(kind)
         for name, method in methods.items() if "__init__" not in methods else ():
             sets_it = scene.match[3] in _stored(method) if scene.match[3] else _stored(method)
-            if _LIKE_INIT.fullmatch(name) and sets_it:
+            if _LIKE_INIT.fullmatch(name) and sets_it and name not in called:
                 start = document.text.index(name, document.span(method)[0] + len("def"))
                 edit = document.change(Change(start, start + len(name), "__init__"))
                 doubt = "" if "_" in name else f"{shown(name)} is taken to be the constructor."
@@ -61,6 +62,7 @@ async def base_not_initialised(scene: Scene) -> Findings:
         if not own or not kind.bases or any(callee(n) == "__init__" for n in ast.walk(own)):
             continue
         passed: list[str] = []
+        doubt = ""
         if scene.match[2]:
             bases = _classes(scene, *map(ast.unparse, kind.bases[:1]))
             base = next((_methods(each).get("__init__") for _, each in bases), None)
@@ -72,11 +74,14 @@ async def base_not_initialised(scene: Scene) -> Findings:
             if not set(needed) <= set(has):
                 continue
             passed = [*needed, *(f"{n}={n}" for n in wanted[len(needed) :] if n in has)]
+            unused = sorted(set(has[1:]) - set(wanted) - names_in(own))
+            if unused and (left := [n for n in wanted if n not in has]):
+                doubt = f"The base gets no {listed(left)}, and nothing uses {listed(unused)}."
         first = own.body[bool(ast.get_docstring(own)) and len(own.body) > 1]
         if first.lineno > own.lineno:
             line = document.insert_before(first, f"super().__init__({', '.join(passed)})")
             cause = f"The `__init__` of {shown(kind.name)} does not run that of its base."
-            yield Suggestion(cause, document.change(line))
+            yield Suggestion(cause, document.change(line), doubt=doubt)
 
 
 @repair("TypeError", r"(__str__|__repr__) returned non-string \(type NoneType\)")

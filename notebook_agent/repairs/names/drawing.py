@@ -56,7 +56,10 @@ async def keyword_of_pandas_plot(scene: Scene) -> Findings:
     given, removed = source.of(words[name].value), source.remove_argument(call, words[name])
     if name in _OF_THE_AXES:
         setter = name if is_pyplot else f"set_{name}"
-        yield Suggestion(cause, removed, after(source, statement, f"{text}.{setter}({given})"))
+        line = after(source, statement, f"{text}.{setter}({given})")
+        doubt = "It is set on one pair of axes." if callee(call) in ("subplots", "figure") else ""
+        if not isinstance(statement, ast.Return):
+            yield Suggestion(cause, removed, line, doubt=doubt)
     elif name == "figsize":
         figure = f"{text}.gcf()" if is_pyplot else f"{text}.figure"
         line = source.insert_before(call, f"{figure}.set_size_inches({given})")
@@ -76,6 +79,8 @@ async def subplots_count_from_one(scene: Scene) -> Findings:
             change = source.replace(number, f"{source.operand(number)} + 1")
             alone = sum(callee(each) == callee(call) for each in source.walk(ast.Call)) == 1
             doubt = "" if alone else "The cell's other subplots keep their numbers."
+            if any(isinstance(each, ast.Mod) for each in ast.walk(number)):
+                doubt = "Each plot moves on one place, which is right if the loop counts from 0."
             yield Suggestion("Subplots are numbered from 1.", change, doubt=doubt)
 
 
@@ -113,7 +118,8 @@ async def colorbar_of_nothing(scene: Scene) -> Findings:
         changes.append(prepend(source, call.keywords[0], f"{name}, "))
     else:
         changes.append(source.add_argument(call, name))
-    doubt = "The bar explains the last of the pictures." if drawn[1:] else ""
+    several = drawn[1:] or loops_around(source, picture) != loops_around(source, call)
+    doubt = "The bar explains the last of the pictures." if several else ""
     yield Suggestion("A colour bar must be told which picture it is for.", *changes, doubt=doubt)
 
 
@@ -131,7 +137,8 @@ async def flat_axes_for_three_dimensions(scene: Scene) -> Findings:
         if callee(call) != "subplots":
             yield Suggestion(cause, step.with_keyword(call, "projection", '"3d"'))
         elif not argument(call, "subplot_kw"):
-            doubt = "All the axes of this figure now have three." if call.args else ""
+            several = argument(call, "nrows", 0) or argument(call, "ncols")
+            doubt = "All the axes of this figure now have three." if several else ""
             edit = step.with_keyword(call, "subplot_kw", '{"projection": "3d"}')
             yield Suggestion(cause, edit, doubt=doubt)
 

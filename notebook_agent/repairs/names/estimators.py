@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Iterator
 
+from ..document import Document
 from ..findings import Ask, Findings, Suggestion
 from ..nodes import argument, callee, literal_at, receiver, shown, string, wrap
-from ..origins import calls_behind, feeding, path
+from ..origins import calls_behind, feeding, made, path
 from ..plugin import repair
 from ..scene import Scene
 
+_SEARCHES = ("GridSearchCV", "RandomizedSearchCV")
 _POSITIVE = re.compile(r"(?i)y(?:es)?|true|1|pos(?:itive)?|spam|fraud|malignant|churn(?:ed)?")
 
 
@@ -22,7 +25,7 @@ async def never_fitted(scene: Scene) -> Findings:
         return
     name = ast.unparse(model)
     for step in reversed(path(scene)):
-        for search in step.calls("GridSearchCV", "RandomizedSearchCV"):
+        for search in step.calls(*_SEARCHES):
             given, best = argument(search, "estimator", 0), f"{step.name}.best_estimator_"
             if given and ast.unparse(given) == name and await scene.describe(best):
                 cause = f"The search fitted copies of {shown(name)}, not {shown(name)} itself."
@@ -85,24 +88,37 @@ async def setting_of_a_step(scene: Scene) -> Findings:
         return
     offered = await scene.evaluate(f"list({scene.source.operand(search)}.estimator.get_params())")
     keys = [
-        (step, key, text)
-        for step in feeding(scene)
-        for node in step.nodes
-        for key in getattr(node, "keys", ())
+        (document, key, text)
+        for document, grid in _grids(scene, search)
+        for key in getattr(grid, "keys", ())
         if offered and (text := string(key)) and text not in offered
     ]
     if not any(name == text.split("__")[0] for _, _, text in keys):
         return
     edits = []
-    for step, key, text in keys:
+    for document, key, text in keys:
         meant = [each for each in offered if each.endswith(f"__{text.split('__')[-1]}")]
         if len(meant) == 1:
-            edits.append(step.replacing(key, literal_at(step.document, key, meant[0])))
+            edits.append(
+                document.change(document.replace(key, literal_at(document, key, meant[0])))
+            )
         elif meant:
             yield Ask(f"Several steps have {shown(text)}.", "Which is meant?", *meant)
             return
     if edits:
         yield Suggestion("In a pipeline, a setting starts with the name of its step.", *edits)
+
+
+def _grids(scene: Scene, search: ast.expr) -> Iterator[tuple[Document, ast.expr]]:
+    """What it was given to search. Other dictionaries, such as the data's, may share their keys."""
+    searches = (*_SEARCHES, "HalvingGridSearchCV", "HalvingRandomSearchCV")
+    for step, call in calls_behind(scene, search, *searches)[:1]:
+        if given := argument(call, "param_grid", 1) or argument(call, "param_distributions"):
+            home, whole = (
+                made(scene, given) if isinstance(given, ast.Name) else (step.document, given)
+            )
+            for grid in getattr(whole, "elts", [whole]):
+                yield made(scene, grid) if isinstance(grid, ast.Name) else (home, grid)
 
 
 @repair("TypeError|ValueError", r"Parameter grid for parameter .?'?(\w+)'?.? needs to be a list")
@@ -120,7 +136,10 @@ async def single_value_in_a_grid(scene: Scene) -> Findings:
 async def one_text_for_many(scene: Scene) -> Findings:
     """one string where a list of texts is expected"""
     if (call := scene.call) and call.args and (await scene.describe(call.args[0])).is_a("str"):
-        doubt = "The whole string is taken as one text." if "fit" in callee(call) else ""
+        was_many = callee(made(scene, call.args[0])[1]) in ("str", "to_string")
+        doubt = (
+            "The whole string is taken as one text." if was_many or "fit" in callee(call) else ""
+        )
         cause = f"{shown(callee(call))} takes a list of texts."
         yield Suggestion(cause, *wrap(scene.source, call.args[0], "[", "]"), doubt=doubt)
 

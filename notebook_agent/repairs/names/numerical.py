@@ -8,7 +8,7 @@ import re
 from ...analysis.source import Source
 from ..findings import Findings, Suggestion
 from ..nodes import argument, callee, receiver, shown
-from ..origins import library, made
+from ..origins import library, made, may_be_shared
 from ..plugin import repair
 from ..scene import Scene
 from ..spelling import words
@@ -48,8 +48,8 @@ async def array_grown_like_a_list(scene: Scene) -> Findings:
     else:
         return
     start = made(scene, array)[1]
-    is_own = start is not array and not scene.callers
-    doubt = "" if is_own else f"This makes a new array, which only {shown(name)} refers to."
+    is_shared = may_be_shared(scene, array)
+    doubt = f"This makes a new array, which only {shown(name)} refers to." if is_shared else ""
     if own[0] and callee(start) in ("empty", "zeros", "ones"):
         doubt = f"The values go after the {own[0]} that {shown(start)} starts with."
     cause = "An array cannot grow, so a longer one is made."

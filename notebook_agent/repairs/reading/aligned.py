@@ -52,13 +52,18 @@ def _by_gaps(step: Step, call: ast.Call, sample: Sample, lines: list[str]) -> Su
     words = [word for word in call.keywords if word.arg in ("sep", "delimiter")]
     if re.fullmatch(r"[-=+ ]+", lines[1]) and not argument(call, "skiprows"):
         lines, options = [lines[0], *lines[2:]], {"skiprows": [1]}
-    widths = {len(re.split(r"\s{2,}", line.strip())) for line in lines}
+    rows = [re.split(r"\s{2,}", line.strip()) for line in lines]
+    widths = set(map(len, rows))
     if call.args[1:] or widths == {1}:
         return None
     if len(widths) == 1:
         options |= {words[0].arg or "" if words else "sep": r"\s{2,}", "engine": "python"}
         cause = f"{shown(sample.path)} has single spaces inside its fields, and more between them."
-        return Suggestion(cause, document.change(*with_options(document, call, options)))
+        # A space that is in every row may stand between two columns.
+        may_be_two = any(all(" " in cell for cell in column) for column in zip(*rows, strict=True))
+        doubt = f"The columns are taken to be {listed(rows[0], most=12)}." if may_be_two else ""
+        edit = document.change(*with_options(document, call, options))
+        return Suggestion(cause, edit, doubt=doubt)
     runs = runs_of(lines)
     spans = _under_headings(runs, lines[0])
     cells = [line[start:end].strip() for line in lines for start, end in spans]

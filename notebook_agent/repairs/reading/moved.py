@@ -49,12 +49,14 @@ async def working_folder_changed(scene: Scene) -> Findings:
     cause = (
         f"An earlier cell changed the working folder, and {shown(wanted)} is not in the new one."
     )
-    choices = []
+    choices, home = [], next(iter(ways))
     for way in await scene.evaluate(code, ways=list(ways), wanted=wanted) or ():
         path = posixpath.join(way, wanted)
         module, imported = library(scene, "os")
         edits = wrap(source, given, f"{module}.path.join({literal_at(source, given, way)}, ")
-        choices.append(Suggestion(cause, imported, *edits, label=shown(path)))
+        # A notebook that goes from folder to folder may expect such a file in each.
+        doubt = "" if way == home else f"{shown(path)} may be another file than was meant."
+        choices.append(Suggestion(cause, imported, *edits, label=shown(path), doubt=doubt))
     if len(choices) == 1:
         yield choices[0]
     if choices:

@@ -17,7 +17,8 @@ from ..scene import Scene
 
 _LISTINGS = ("listdir", "scandir", "iterdir", "glob", "iglob", "rglob", "walk")
 _CLUTTER = re.compile(
-    r"(?i)\.|~\$|__(?:MACOSX|pycache__)|(?:readme|licen[cs]e|thumbs|desktop)(?:\.\w+)?$"
+    r"(?i)\.|~\$|__(?:MACOSX|pycache__)"
+    r"|(?:(?:readme|licen[cs]e)(?:\.(?:md|txt|rst))?|thumbs\.db|desktop\.ini)$"
 )
 _IMAGES = {".jpg", ".jpeg", ".png", ".gif", ".bmp", ".tif", ".tiff", ".webp"}
 _TABLES = {".csv", ".tsv", ".xls", ".xlsx", ".parquet", ".feather", ".gz", ".zip"}

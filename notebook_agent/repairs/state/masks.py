@@ -6,7 +6,7 @@ import ast
 import re
 
 from ..findings import Findings, Suggestion
-from ..nodes import callee, names_in, root, shown, suffix, without_indexer
+from ..nodes import callee, names_in, root, shown, suffix, twins, without_indexer
 from ..origins import Step, feeding, made, path
 from ..plugin import repair
 from ..scene import Scene
@@ -85,6 +85,8 @@ async def _renewed(scene: Scene, table: ast.expr, key: ast.expr, rows: int) -> S
         behind = [*feeding(scene, recipe)[1:], *feeding(scene, mask)[1:]]
         since = _since(behind, document.statement(recipe), scene)
         sure = is_plain and all(step.name and _only_drops(step.value) for step in since)
+        if sure and _is_used_by_itself(scene, mask):
+            sure, again = False, f"{again} Its other uses change with it."
         change = source.insert_before(key, f"{source.of(mask)} = {text}")
         return Suggestion(cause, change, doubt="" if sure else again)
     for step in steps:
@@ -99,6 +101,16 @@ async def _renewed(scene: Scene, table: ast.expr, key: ast.expr, rows: int) -> S
                 )
                 return Suggestion(cause, source.replace(mask, new), doubt=again)
     return None
+
+
+def _is_used_by_itself(scene: Scene, mask: ast.expr) -> bool:
+    """As in `mask.mean()`, which takes a mask of any length."""
+    return any(
+        not isinstance(document.parent(use), ast.Subscript | ast.Tuple)
+        for document in scene.onward
+        for use in twins(document, mask)
+        if use is not mask and isinstance(getattr(use, "ctx", None), ast.Load)
+    )
 
 
 def _since(steps: list[Step], making: ast.stmt, scene: Scene) -> list[Step]:

@@ -72,7 +72,10 @@ async def closed_too_soon(scene: Scene) -> Findings:
 
 
 def _can_be_reopened(scene: Scene, opened: Step) -> bool:
-    """Whether all that it held is in its database."""
+    """Whether all that it held is in its database, and the same line would open that again."""
+    steps = path(scene)
+    if any(opened.reads & s.binds or s.calls("chdir") for s in steps[steps.index(opened) + 1 :]):
+        return False
     text = "\n".join(document.text for document in scene.above)
     in_memory = ":memory:" in text or not any(c.args or c.keywords for c in opened.calls("connect"))
     return not in_memory and not _UNSAVED.search(text) and "row_factory" not in text

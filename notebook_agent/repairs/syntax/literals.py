@@ -15,7 +15,7 @@ from ..scene import Scene
 from .text import ERRORS, code_only
 
 _PADDED = re.compile(r"(?<![\w.])(?<![eE][-+])(0+)[1-9]\d*(?![\w.])")
-_DATES = ("date", "datetime", "time", "Timestamp", "timedelta", "Timedelta", "replace")
+_DATES = ("date", "datetime", "time", "Timestamp", "timedelta", "Timedelta")
 _MODES = ("chmod", "mkdir", "makedirs", "umask")
 _STRING = re.compile(r"""\#.*|(\w*)(\"\"\"|'''|"|')((?:\\.|(?!\2)[^\\])*)\2""", re.M)
 _BAD_ESCAPE = re.compile(
@@ -39,7 +39,7 @@ async def leading_zeros(scene: Scene) -> Findings:
         function = callee(source.parent(outer) if isinstance(outer, ast.keyword) else outer)
         if function in _MODES:
             changes.append(Change(at, at + 1, "0o"))
-        elif function in _DATES:
+        elif function in _DATES or (function == "replace" and _is_part_of_a_date(outer)):
             changes.append(Change(*found.span(1), ""))
         elif await _is_a_code(scene, source, node, found[0]):
             spans = [source.span(each) for each in _fellows(source, node)] if node else []
@@ -50,6 +50,10 @@ async def leading_zeros(scene: Scene) -> Findings:
             doubt = doubt or "If it is a code, whose zeros matter, it needs quotes instead."
     if changes:
         yield Suggestion("A number cannot start with 0.", *changes, doubt=doubt)
+
+
+def _is_part_of_a_date(node: ast.AST | None) -> bool:
+    return getattr(node, "arg", "") in ("month", "day", "hour", "minute", "second")
 
 
 def _fellows(source: Source, node: ast.Constant) -> list[ast.expr]:

@@ -146,9 +146,17 @@ EXAMPLES = {
     ),
     "meant_for_each_item": ("result = [' A', 'B'].strip().lower()", Doubted(["a", "b"])),
     "string_changed_in_place": ("result = 'abc'\ni = -1\nresult[i] = 'x'", "abx"),
+    "string_changed_in_place: an item of a list": (
+        "result = ['ab']\nfor row in result:\n    row[0] = 'x'",
+        Doubted(["ab"]),
+    ),
     "several_items_appended": ("result = []\nresult.append('a', 1)", Doubted([("a", 1)])),
     "dictionaries_added: a shared key": ("result = {'a': 1} + {'a': 2}", ...),
     "format_values_not_in_a_tuple": ("result = '%s-%s' % 1, 2", "1-2"),
+    "format_values_not_in_a_tuple: a list": (
+        "size = [3, 4]\nresult = ['%s by %s' % size, 'cm']",
+        Doubted(["3 by 4", "cm"]),
+    ),
     "no_comma_between_rows": ("result = [[1, 2]\n  [3, 4]\n  [5, 6]]", [[1, 2], [3, 4], [5, 6]]),
     "loop_already_running": ("import asyncio\nresult = asyncio.run(asyncio.sleep(0, 1))", 1),
     "arguments_of_the_kernel": (
@@ -178,6 +186,19 @@ EXAMPLES = {
     "month_past_the_year": (
         "d = pd.Timestamp('2024-01-05')\nresult = str(d.replace(month=d.month - 2).date())",
         "2023-11-05",
+    ),
+    "month_past_the_year: carried already": (
+        "year, month = 2023, 12\nyear += month == 12\n"
+        "result = pd.Timestamp(year, month + 1, 1).month",
+        Doubted(1),
+    ),
+    "day_past_the_month: as the clocks change": (
+        "t = pd.Timestamp('2024-03-30 09:00', tz='CET')\nresult = t.replace(day=t.day + 2).day",
+        Doubted(1),
+    ),
+    "folder_made_already: in a loop": (
+        "import os\nfor result in 'aab':\n    os.mkdir(result)",
+        Doubted("b"),
     ),
     "day_past_the_month": (
         "from datetime import date\nd = date(2024, 2, 29)\n"

@@ -183,11 +183,25 @@ EXAMPLES = {
         "class B(A):\n    def __init__(self, y, x):\n        self.y = y\nresult = B(1, 2).x",
         2,
     ),
+    "base_not_initialised: a parameter under another name": (
+        "class A:\n    def __init__(self, x=0):\n        self.x = x\n"
+        "class B(A):\n    def __init__(self, start):\n        pass\nresult = B(1).x",
+        Doubted(0),
+    ),
+    "misspelt_init: beside a method that is called": (
+        "class A:\n    def _init(self):\n        self.x = 1\n    def _init_(self):\n"
+        "        self.x = 2\n    def reset(self):\n        self._init()\nresult = A().x",
+        2,
+    ),
     "text_printed_not_returned": (
         "class A:\n    def __str__(self):\n        print('a')\nresult = str(A())",
         "a",
     ),
     "array_grown_like_a_list": ("result = np.array([1])\nresult.append(2)", [1, 2]),
+    "array_grown_like_a_list: held in a dictionary": (
+        "runs = {'a': np.array([1])}\nresult = runs['a']\nresult.append(2)",
+        Doubted([1, 2]),
+    ),
     "shape_given_to_rand": ("result = np.random.rand((2, 3)).shape", (2, 3)),
     "larger_of_two": ("result = np.max(np.array([-1, 2]), np.zeros(2))", Doubted([0, 2])),
     "negative_power_of_integers": ("result = np.array([1, 2]) ** -1", [1, 0.5]),
@@ -212,13 +226,23 @@ EXAMPLES = {
     ),
     "setting_of_a_step": (
         SEARCH + "search = GridSearchCV(make_pipeline(Ridge()), {'alpha': [2]}, cv=2)\n"
-        "result = search.fit(np.eye(4), range(4)).best_params_",
-        {"ridge__alpha": 2},
+        "X = pd.DataFrame({'alpha': range(4)})\n"
+        "result = search.fit(X, range(4)).best_params_, [*X]",
+        ({"ridge__alpha": 2}, ["alpha"]),
     ),
     "single_value_in_a_grid": (
         SEARCH + "search = GridSearchCV(Ridge(), {'alpha': 2}, cv=2)\n"
         "result = search.fit(np.eye(4), range(4)).best_params_",
         {"alpha": 2},
+    ),
+    "one_text_for_many: a list made into text": (
+        "from sklearn.feature_extraction.text import CountVectorizer\n"
+        "result = CountVectorizer().fit(['aa']).transform(str(['aa', 'aa'])).toarray()",
+        Doubted([[2]]),
+    ),
+    "keyword_of_pandas_plot: for several axes": (
+        "import matplotlib.pyplot as plt\nplt.subplots(1, 2, xlim=(0, 5))\nresult = plt.xlim()[1]",
+        Doubted(5),
     ),
     "one_text_for_many": (
         "from sklearn.feature_extraction.text import CountVectorizer\n"
@@ -243,6 +267,14 @@ EXAMPLES = {
         Doubted([1, 0]),
     ),
     "colorbar_of_nothing": (AXES + "ax.imshow([[1, 7]])\nresult = fig.colorbar().vmax", 7),
+    "colorbar_of_nothing: after a loop": (
+        AXES + "for top in 9, 7:\n    ax.imshow([[1, top]])\nresult = fig.colorbar().vmax",
+        Doubted(7),
+    ),
+    "subplots_count_from_one: a remainder": (
+        FIGURE + "result = [fig.add_subplot(1, 2, i % 2).get_subplotspec().num1 for i in (1, 2)]",
+        Doubted([1, 0]),
+    ),
     "flat_axes_for_three_dimensions": (AXES + "ax.set_zlabel('z')\nresult = ax.name", "3d"),
     "bars_from_one_argument": (AXES + "result = ax.bar({'a': 2}).datavalues", [2]),
     "misspelt_variable: a digit for a letter": ("vol_acid = 2\nresult = vo1_acid", 2),

@@ -180,6 +180,21 @@ EXAMPLES = {
         3,
         {"y/1/a.csv": "item\npen\n", "y/2/a.csv": PLAIN},
     ),
+    "working_folder_changed: from one folder to the next": (
+        "import os\nos.chdir('n')\nos.chdir('../s')\n---\nresult = len(pd.read_csv('a.csv'))",
+        Doubted(3),
+        {"n/a.csv": PLAIN, "s/b.txt": ""},
+    ),
+    "spaces_inside_fields: a space in every row": (
+        "result = len(pd.read_csv('a.txt', sep=r'\\s+'))",
+        Doubted(2),
+        {"a.txt": "id city      n\n01 Rome      2\n02 New York  8\n"},
+    ),
+    "stray_in_a_folder: data named like clutter": (
+        "import os\nresult = sum(pd.read_csv('d/' + f).v.sum() for f in os.listdir('d'))",
+        3,
+        {"d/.DS_Store": "x", "d/desktop.csv": "v\n1\n", "d/mobile.csv": "v\n2\n"},
+    ),
     "pattern_matches_nothing: other separators": (
         "from pathlib import Path\nresult = len(pd.concat(map(pd.read_csv, "
         "Path('d').glob('run_1_*.csv'))))",

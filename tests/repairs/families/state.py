@@ -106,6 +106,15 @@ EXAMPLES = {
         "a = np.array([1, -9, 3])\nhigh = a > a.mean()\nb = a[a > 0]\n---\nresult = b[high]",
         Doubted([1, 3]),
     ),
+    "mask_from_before_a_filter: also counted": (
+        "a = np.array([1, -2, 3])\nbig = a > 2\na = a[a > 0]\n---\nresult = a[big]\nbig.mean()",
+        Doubted([3]),
+    ),
+    "closed_too_soon: its path has changed since": (
+        "import sqlite3\npath = 'a.db'\ncon = sqlite3.connect(path)\n---\ncon.close()\n"
+        "path = 'b.db'\n---\nresult = con.execute('select 4').fetchone()[0]",
+        Doubted(4),
+    ),
     "instance_of_the_old_class": (
         "class Bag(list):\n    if 'bag' in globals():\n        total = lambda self: sum(self)\n"
         "---\nbag = Bag()\n---\nbag.append(3)\n---\nresult = bag.total()",

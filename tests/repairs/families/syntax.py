@@ -3,6 +3,7 @@
 from . import Doubted
 
 EXAMPLES = {
+    "leading_zeros: a code to replace": ("result = '007'.replace(007, 'a')", Doubted("a")),
     "prompts_and_fences: prompts": (
         "In [1]: a = [1, 2]\nIn [2]: a\nOut[2]:\n[1, 2]\nIn [3]: result = len(a)",
         2,
