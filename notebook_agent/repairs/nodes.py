@@ -87,6 +87,12 @@ def twins(source: Source, node: _Node, within: ast.AST | None = None) -> list[_N
     return [other for other in source.walk(type(node), within) if alike(other, node)]
 
 
+def top_statement(source: Source, node: ast.AST | None) -> ast.stmt:
+    """The outermost statement that holds a node."""
+    assert node
+    return [outer for outer in source.ancestors(node) if isinstance(outer, ast.stmt)][-1]
+
+
 def loops_around(source: Source, node: ast.AST | None) -> list[ast.For | ast.comprehension]:
     """Innermost first. Those of one comprehension come in their own order."""
     found: list[ast.For | ast.comprehension] = []

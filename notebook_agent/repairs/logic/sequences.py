@@ -56,7 +56,8 @@ async def string_changed_in_place(scene: Scene) -> Findings:
     rest = f"{name}[{at + 1}:]" if isinstance(key, ast.Constant) else f"{name}[{index}:][1:]"
     text = f"{name} = {name}[:{index}] + {source.operand(value)} + {rest}"
     cause = "A string cannot be changed, so a new one is made."
-    returns = source.walk(ast.Return, function) if (function := function_around(scene)) else []
+    function = function_around(scene)
+    returns = source.walk(ast.Return, function) if function else []
     is_lost = may_be_shared(scene, old) and not any(name in names_in(each) for each in returns)
     doubt = f"Only {shown(name)} gets the new string, not the place it came from." * is_lost
     yield Suggestion(cause, source.replace(scene.statement, text), doubt=doubt)

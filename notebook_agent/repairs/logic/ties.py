@@ -7,7 +7,7 @@ import ast
 from ...analysis.source import Change
 from ..document import Document, Rewrite
 from ..findings import Ask, Findings, Suggestion
-from ..nodes import alike, append, argument, callee, names_in, receiver, shown
+from ..nodes import alike, append, argument, callee, names_in, receiver, shown, top_statement
 from ..origins import function_around, library
 from ..plugin import repair
 from ..scene import Scene
@@ -87,7 +87,7 @@ def _with_counter(scene: Scene, heap: ast.expr, at: int, size: int) -> list[Rewr
                 return []
             if isinstance(getattr(use, "ctx", None), ast.Store) and not is_started:
                 module, imported = library(scene, "itertools", document)
-                top = use if is_local else list(document.ancestors(use))[-2]
+                top = use if is_local else top_statement(document, use)
                 start = document.insert_before(top, f"{counter} = {module}.count()")
                 edits += [imported, document.change(start)]
                 is_started = True

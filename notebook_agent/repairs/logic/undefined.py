@@ -90,7 +90,7 @@ def _left_out(scene: Scene, division: ast.BinOp) -> Change | None:
     results = Step(source, statement).changes
     uses = {
         callee(call)
-        for document in scene.documents[len(scene.above) - 1 :]
+        for document in scene.onward
         for call in document.walk(ast.Call)
         if results & {root(each) for each in call.args}
     }

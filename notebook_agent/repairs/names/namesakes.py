@@ -31,8 +31,7 @@ def _attributes(scene: Scene) -> tuple[set[str], set[str]]:
                 case ast.Attribute(attr=attribute):
                     of_result.add(attribute)
                 case ast.Assign(targets=[ast.Name(id=variable)]):
-                    below = scene.documents[len(scene.above) - 1 :]
-                    asked = (n for document in below for n in document.walk(ast.Attribute))
+                    asked = (n for document in scene.onward for n in document.walk(ast.Attribute))
                     of_result |= {n.attr for n in asked if ast.unparse(n.value) == variable}
     return own, of_result
 

@@ -7,7 +7,7 @@ import ast
 from ...analysis.source import Change, apply
 from ..document import Document
 from ..findings import Ask, Findings, Suggestion
-from ..nodes import argument, callee, names_in, shown
+from ..nodes import argument, callee, names_in, shown, top_statement
 from ..origins import Step, path, steps_in
 from ..plugin import repair
 from ..scene import Scene
@@ -27,7 +27,7 @@ async def worked_out_in_a_function(scene: Scene) -> Findings:
         cause = f"{shown(name)} is local to {shown(function.name)}, and exists only inside it."
         formula = None if scene.callers else _formula(name, home, function, steps)
         if formula and await scene.describe(formula):
-            top = [node for node in scene.ancestors if isinstance(node, ast.stmt)][-1]
+            top = top_statement(scene.source, scene.node)
             doubt = f"It is worked out again, from what {shown(function.name)} was given."
             line = scene.source.insert_before(top, f"{name} = {formula}")
             yield Suggestion(cause, line, doubt=doubt)

@@ -33,6 +33,10 @@ def _is_float(cell: str) -> bool:
     return True
 
 
+def _is_gap(cell: str) -> bool:
+    return cell.casefold() in _GAPS
+
+
 @dataclass(frozen=True)
 class _Grid:
     rows: list[list[str]]
@@ -45,17 +49,17 @@ class _Grid:
     def text(self) -> list[int]:
         """The columns of words or dates."""
         full = [row for row in self.rows if len(row) == self.width]
-        columns = ({row[at] for row in full} - {""} for at in range(self.width))
+        columns = ({row[at] for row in full} for at in range(self.width))
         return [
             at
             for at, cells in enumerate(columns)
             if not any(_is_float(cell) or _DRESSED.fullmatch(cell) for cell in cells)
-            and {cell.casefold() for cell in cells} - _GAPS
+            and not all(map(_is_gap, cells))
         ]
 
     def is_data(self, row: list[str]) -> bool:
         cells = [cell for at, cell in enumerate(row) if at not in self.text]
-        return len(row) == self.width and all(_is_float(c) or c.casefold() in _GAPS for c in cells)
+        return len(row) == self.width and all(_is_float(c) or _is_gap(c) for c in cells)
 
     @cached_property
     def body(self) -> list[list[str]]:
@@ -185,10 +189,6 @@ async def blank_fields_of_fixed_width(scene: Scene) -> Findings:
         *_edits(scene, call, {"delimiter": str(widths)}, lenient=True),
         doubt="The blank fields become NaN, and so does any sum or mean that has one.",
     )
-
-
-def _is_gap(cell: str) -> bool:
-    return cell.casefold() in _GAPS
 
 
 def _edits(scene: Scene, call: ast.Call, options: dict[str, str], lenient: bool) -> list[Change]:

@@ -53,7 +53,7 @@ async def stray_in_a_folder(scene: Scene) -> Findings:
         strays = [entry for entry in entries if entry not in kept]
         if not kept or not strays or current in (entry.name for entry in kept):
             continue
-        document: Document = step.document
+        document = step.document
         node: ast.expr = call
         if callee(call) == "walk":
             loops = loops_around(scene.source, scene.node)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from ..findings import Findings, Suggestion
-from ..nodes import root, shown
+from ..nodes import root, shown, top_statement
 from ..origins import bindings, feeding, path
 from ..plugin import repair
 from ..scene import Scene
@@ -55,5 +55,5 @@ def _made_again(scene: Scene, node: ast.expr, name: str) -> Suggestion | None:
     # The new class stands below the old object, so running that cell again would not last.
     code = makers[0].document.of(makers[0].statement)
     doubt = f"{shown(root(node))} starts afresh, without what was done to it since it was made."
-    change = scene.source.insert_before(scene.ancestors[-2], code)
+    change = scene.source.insert_before(top_statement(scene.source, scene.node), code)
     return Suggestion(cause, scene.source.change(change), doubt=doubt)

@@ -9,7 +9,7 @@ from ...analysis.source import Change
 from ...failure import Cell
 from ...wording import cells_named
 from ..findings import Findings, Suggestion
-from ..nodes import shown, string
+from ..nodes import shown, string, top_statement
 from ..origins import steps_in
 from ..plugin import repair
 from ..scene import Scene
@@ -129,7 +129,7 @@ async def defined_further_down(scene: Scene) -> Findings:
     """a name that is defined further down"""
     name, here = scene.match[1], scene.above[-1]
     outermost = [*scene.callers[-1:], scene][0].node
-    for document in scene.documents[len(scene.above) - 1 :]:
+    for document in scene.onward:
         for step in steps_in(document):
             statement = step.statement
             if name not in step.binds or name in step.reads or not document.cell:
@@ -143,7 +143,7 @@ async def defined_further_down(scene: Scene) -> Findings:
                 cause = f"{shown(name)} is made in {document.title}, which has not been run."
                 doubt = f"Move {document.title} above this one, or the notebook fails from the top."
                 yield Suggestion(cause, run=[document.cell], doubt=doubt)
-            elif outermost and (top := list(here.ancestors(outermost))[-2]) is not statement:
+            elif outermost and (top := top_statement(here, outermost)) is not statement:
                 start, end = here.span(statement)
                 moved = Change(here.span(top)[0], here.span(top)[0], here.text[start:end] + "\n")
                 doubt = f"This moves the line that makes {shown(name)} above its first use."

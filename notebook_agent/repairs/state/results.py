@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from ...analysis.source import Change
 from ..document import Document
 from ..findings import Findings, Suggestion
-from ..nodes import after, argument, callee, prepend, receiver, root, shown, wrap
+from ..nodes import after, argument, callee, prepend, receiver, root, shown, top_statement, wrap
 from ..origins import Step, calls_behind, feeding, functions_behind, library, path, steps_in
 from ..plugin import repair
 from ..scene import Scene
@@ -226,8 +226,7 @@ async def used_after_with(scene: Scene) -> Findings:
         block, source = step.statement, scene.source
         if not isinstance(block, ast.With) or not scene.node or not source.tree:
             continue
-        top = list(source.ancestors(scene.node))[-2]
-        assert isinstance(top, ast.stmt)
+        top = top_statement(source, scene.node)
         lines = range(top.lineno, (top.end_lineno or top.lineno) + 1)
         indent = " " if block.body[0].col_offset - block.col_offset else ""
         cause = "The file is closed when its `with` block ends, and this code comes after that."

@@ -8,7 +8,7 @@ import re
 from ...analysis.source import Change
 from ..document import Rewrite
 from ..findings import Findings, Suggestion
-from ..nodes import after, alike, callee, names_in, receiver, root, shown
+from ..nodes import after, alike, callee, names_in, receiver, root, shown, top_statement
 from ..origins import Step, bindings, feeding, path, steps_in
 from ..plugin import repair
 from ..scene import Scene
@@ -27,18 +27,15 @@ def _removed(step: Step) -> Rewrite:
     return step.replacing(step.statement, "pass")
 
 
-def _top(scene: Scene) -> ast.stmt:
-    return [node for node in scene.ancestors if isinstance(node, ast.stmt)][-1]
-
-
 @repair(r"\w+(?:Error|Exception)", r"(?i)\bclosed\b", order=41)
 async def closed_too_soon(scene: Scene) -> Findings:
     """a connection or a file that is closed before its last use"""
     outermost, behind = [*scene.callers[-1:], scene][0], feeding(scene)
     for step in behind[1:] if outermost.node else ():
         name, block = root(step.value), step.statement
+        top = top_statement(outermost.source, outermost.node)
         if isinstance(block, ast.With) and step.calls("connect") and block not in scene.ancestors:
-            start, end = outermost.source.span(top := _top(outermost))
+            start, end = outermost.source.span(top)
             head = ", ".join(map(ast.unparse, block.items))
             lines = "".join(
                 f"\n    {line}" for line in outermost.source.text[start:end].split("\n")
@@ -56,7 +53,7 @@ async def closed_too_soon(scene: Scene) -> Findings:
         if opened.calls("connect") and _can_be_reopened(scene, opened):
             cursors = [s for s in behind[1:] if s.name and callee(s.value) == "cursor"]
             code = "\n".join(each.document.of(each.statement) for each in (opened, *cursors))
-            line = outermost.source.insert_before(_top(outermost), code)
+            line = outermost.source.insert_before(top, code)
             yield Suggestion(cause, outermost.source.change(line))
         edits = [_removed(step)]
         if opened.calls("open"):  # What is written reaches the file only when it is closed.

@@ -193,7 +193,7 @@ async def keyword_as_a_name(scene: Scene) -> Findings:
     elif word in ("in", "is"):
         as_name = rf"(?:^|[-+*/=<>,(\[{{:]|\b(?:for|return|if)) *{word}\b"
     edits = []
-    for document in scene.documents[len(scene.above) - 1 :] if source.cell else [source]:
+    for document in scene.onward if source.cell else [source]:
         # These two parse as expressions, and fail only once they are compiled.
         is_stray = word in ("yield", "await") and not document.walk(ast.AsyncFunctionDef)
         if document.error or (is_stray and not document.walk(ast.FunctionDef)):
