@@ -33,6 +33,8 @@ async def image_in_another_shape(scene: Scene) -> Findings:
         doubt = f"The first axis is taken to be colours, not {sizes[0]} separate images."
     elif len(sizes) != 2 and sizes[2:] not in ([3], [4]):
         return
+    elif shape[1] == 1 < shape[0]:
+        doubt = f"The first axis is taken to be rows, not {shape[0]} separate images."
     cause = f"An image has rows, columns and perhaps colours, and {shown(image)} is {shape}."
     if text and value.is_a("ndarray", "Tensor"):
         yield Suggestion(cause, suffix(source, image, text), doubt=doubt)

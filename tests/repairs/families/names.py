@@ -257,6 +257,10 @@ EXAMPLES = {
         AXES + "result = ax.imshow(np.zeros((3, 5, 6))).get_size()",
         Doubted((5, 6)),
     ),
+    "image_in_another_shape: a batch of flat ones": (
+        AXES + "result = ax.imshow(np.ones((2, 1, 9))).get_array().shape",
+        Doubted((2, 9)),
+    ),
     "keyword_of_pandas_plot": (AXES + "ax.plot([1], title='a')\nresult = ax.get_title()", "a"),
     "subplots_count_from_one": (
         FIGURE + "result = [fig.add_subplot(1, 2, i).get_subplotspec().num1 for i in range(2)]",
