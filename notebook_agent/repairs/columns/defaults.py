@@ -56,6 +56,9 @@ async def column_was_never_named(scene: Scene) -> Findings:
                 f"{shown(callee(call))} was given no name for its new column, so it is "
                 f"{shown(old)}."
             )
+            if callee(call) == "melt":
+                # One sentence for either column, so that it is said once when both are named.
+                cause = "Unless given names, `melt` calls its new columns `variable` and `value`."
             doubt = f"This takes {shown(old)} to be {shown(missing.label)}."
             edit = step.with_keyword(call, defaults[old], literal(missing.label))
             yield Suggestion(cause, edit, doubt=doubt)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from itertools import dropwhile
 
 from ...analysis.source import Change
 from ..findings import Findings, Suggestion
@@ -21,13 +22,14 @@ from ..nodes import (
     twins,
     without_indexer,
 )
-from ..origins import calls_behind, feeding, made
+from ..origins import calls_behind, feeding, made, steps_in
 from ..plugin import repair
 from ..scene import Scene
 from ..spelling import fold
 from ..tables import labels_of
 from .missing import ERRORS, MESSAGES, missing_label
 from .nested import field_doubt
+from .positions import position_doubt, row_doubt
 
 
 @repair("KeyError|InvalidIndexError|ValueError|TypeError", r"^\(|tuple|invalid key", order=42)
@@ -48,7 +50,8 @@ async def several_labels_in_single_brackets(scene: Scene) -> Findings:
     else:
         by = "loc" if any(string(n) in labels.names for n in ast.walk(parts[-1])) else "iloc"
         cause = f"A table takes a row and a column together only through `.{by}`."
-        yield Suggestion(cause, suffix(scene.source, table, f".{by}"))
+        doubt = await row_doubt(scene, table, parts[0], by)
+        yield Suggestion(cause, suffix(scene.source, table, f".{by}"), doubt=doubt)
 
 
 @repair(ERRORS, MESSAGES, order=47)
@@ -94,11 +97,7 @@ async def wrong_axis(scene: Scene) -> Findings:
                 yield Suggestion(cause, suffix(source, table, ".loc"))
             elif await scene.evaluate(f"import numpy\nnumpy.asarray({text}).dtype.kind == 'i'"):
                 cause = "Square brackets on a table look for a column's name, not for a position."
-                doubt = (
-                    ""
-                    if (await scene.describe(key)).is_a("ndarray")
-                    else "This takes the number to be a row's position, not a column's."
-                )
+                doubt = await position_doubt(scene, table, key)
                 same = [
                     n
                     for n in source.walk(ast.Subscript, source.statement(node))
@@ -133,7 +132,9 @@ async def moved_to_index(scene: Scene) -> Findings:
         if plain and node and label == labels.name and not labelled:
             yield Suggestion(cause, source.replace(node, name))
         elif labels.levels[0] is not None:
-            yield Suggestion(cause, document.change(suffix(document, value, ".reset_index()")))
+            edit = document.change(suffix(document, value, ".reset_index()"))
+            doubt = _used_as_a_column(scene, name, value, [labels.name, *labels.levels])
+            yield Suggestion(cause, edit, doubt=doubt)
     elif label in labels.levels:
         cause = f"{shown(label)} is the index of {shown(table)}, no longer a column."
         if plain and node:
@@ -154,6 +155,22 @@ async def moved_to_index(scene: Scene) -> Findings:
                     picked += ".name" if is_one_row else ".index.to_series()"
                     yield Suggestion(cause, source.replace(node, picked))
         yield Suggestion(cause, suffix(source, table, ".reset_index()"))
+
+
+def _used_as_a_column(scene: Scene, name: str, origin: ast.expr, labels: list[object]) -> str:
+    """A doubt, if other code would be given a table where it has had a single column."""
+    steps = [step for document in scene.documents for step in steps_in(document)]
+    for step in list(dropwhile(lambda step: step.value is not origin, steps))[1:]:
+        for use in (n for n in step.nodes if isinstance(n, ast.Name) and n.id == name):
+            outer = step.document.parent(use)
+            is_shown = isinstance(outer, ast.Expr) or callee(outer) in ("print", "display", "len")
+            is_shown |= getattr(outer, "attr", "") in ("head", "tail")
+            words = {string(n) or getattr(n, "attr", "") for n in step.nodes}
+            if isinstance(use.ctx, ast.Load) and not is_shown and not words & set(labels):
+                return f"{shown(name)} becomes a table in {shown(outer)} too."
+        if name in step.binds:
+            break
+    return ""
 
 
 def _takes_an_index(outer: ast.AST | None) -> bool:

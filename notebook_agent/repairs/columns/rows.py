@@ -56,7 +56,13 @@ async def looping_over_the_wrong_part(scene: Scene) -> Findings:
             yield Suggestion(cause, suffix(source, loop.iter, rows))
         elif callee(loop.iter) in ("iterrows", "groupby", "items", "enumerate"):
             cause = f"{shown(callee(loop.iter))} gives pairs, and the second part was meant."
-            yield Suggestion(cause, source.replace(loop.target, f"_, {name}"))
+            doubt = ""
+            if await scene.evaluate(f"hasattr({name}[0], word)", word=getattr(node, "attr", "")):
+                doubt = f"{shown(node)} would work on the first part too."
+            for use in source.walk(ast.Subscript, source.statement(loop.target)):
+                if ast.unparse(use) in (f"{name}[0]", f"{name}[1]"):
+                    doubt = f"{shown(use)} no longer picks from the pair."
+            yield Suggestion(cause, source.replace(loop.target, f"_, {name}"), doubt=doubt)
         elif callee(loop.iter) == "itertuples" and isinstance(node, ast.Subscript):
             uses = [
                 n

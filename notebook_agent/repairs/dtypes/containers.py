@@ -10,6 +10,8 @@ from ..nodes import argument, callee, listed, literal, receiver, root, shown, st
 from ..origins import calls_behind, feeding, library, made
 from ..plugin import repair
 from ..scene import Scene
+from ..tables import texts_of
+from . import numerals
 
 
 @repair("TypeError", r"Object of type (\w+) is not JSON serializable|keys must be str.*not (\w+)")
@@ -104,10 +106,14 @@ async def numbers_held_as_objects(scene: Scene) -> Findings:
     call, source = scene.call, scene.source
     if call and callee(call) == "isnan" and isinstance(call.func, ast.Attribute):
         pandas, imported = library(scene, "pandas")
+        texts = await texts_of(scene, call.args[0]) if call.args else None
+        reading = numerals.read(texts.values) if texts else None
+        markers = [*reading.blanks, *reading.unreadable] if reading else []
         yield Suggestion(
             "`isnan` takes only numbers, and `isna` takes anything.",
             imported,
             source.replace(call.func, f"{pandas}.isna"),
+            doubt=f"Text such as {shown(markers[0])} does not count as missing." if markers else "",
         )
     for given in call.args if call else ():
         test = f"import numpy\nv = numpy.asarray({ast.unparse(given)})\n"

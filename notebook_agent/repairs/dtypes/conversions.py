@@ -17,6 +17,22 @@ from . import numerals
 _IN_NUMPY = {"pow": "power"} | {f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "tan2")}
 
 
+async def _joined_gaps(scene: Scene, items: ast.expr) -> str:
+    test = f"any(not isinstance(v, str) and str(v) in gaps for v in {scene.source.operand(items)})"
+    has_gaps = await scene.evaluate(test, gaps=["None", "nan", "<NA>", "NaT"])
+    return "Missing values are joined too, as words such as `nan`." if has_gaps else ""
+
+
+async def _written_as_shown(scene: Scene, value: ast.expr) -> str:
+    if not (await scene.describe(value)).is_a("int", "float", "number"):
+        return (
+            f"{shown(value)} is written as it prints, which may be cut short or hard to read back."
+        )
+    writes = [call for call in scene.source.walk(ast.Call) if callee(call) == "write"]
+    run_together = is_repeated(scene) and len(writes) == 1
+    return "Nothing is written between one number and the next." if run_together else ""
+
+
 @repair(
     "TypeError|_?UFunc\\w+|Arrow\\w+",
     r"concatenate str|str instance|'str'|must be str|ufunc 'add'|'r?add'",
@@ -27,9 +43,9 @@ async def number_joined_to_text(scene: Scene) -> Findings:
     node, source = scene.node, scene.source
     cause = "Only text can be joined to text."
     if isinstance(node, ast.Call) and callee(node) in ("join", "write") and len(node.args) == 1:
-        yield Suggestion(
-            cause, *wrap(source, node.args[0], "map(str, " if callee(node) == "join" else "str(")
-        )
+        given, joins = node.args[0], callee(node) == "join"
+        doubt = await (_joined_gaps if joins else _written_as_shown)(scene, given)
+        yield Suggestion(cause, *wrap(source, given, "map(str, " if joins else "str("), doubt=doubt)
     if not isinstance(node, ast.BinOp) or not isinstance(node.op, ast.Add):
         return
     while isinstance(outer := source.parent(node), ast.BinOp) and isinstance(outer.op, ast.Add):
@@ -106,10 +122,13 @@ async def fraction_as_a_count(scene: Scene) -> Findings:
         if isinstance(origin, ast.Constant) and number % 1 and callee(node) == "range":
             numpy, imported = library(scene, "numpy")
             assert isinstance(node, ast.Call)
+            if len(node.args) == 1:
+                doubt = f"A count of {number:g} is rounded up."
             yield Suggestion(
                 "`range` takes whole numbers only.",
                 imported,
                 source.replace(node.func, f"{numpy}.arange"),
+                doubt=doubt,
             )
             return
         if number % 1 or is_repeated(scene):
@@ -165,6 +184,15 @@ async def list_used_as_an_array(scene: Scene) -> Findings:
             doubt = ""
             if repeated:
                 doubt = f"{shown(part)} was made with `+` or `*`, which join or repeat lists."
+            other = parts[0] if part is parts[-1] else parts[-1]
+            if (
+                isinstance(getattr(scene.node, "op", None), ast.Mult)
+                and not isinstance(made(scene, other)[1], ast.Constant)
+                and await scene.evaluate(f"{source.operand(other)}.is_integer()")
+            ):
+                doubt = (
+                    f"This multiplies every item. To repeat the list, {shown(other)} needs `int`."
+                )
             if isinstance(getattr(scene.node, "op", None), ast.Add):
                 doubt = "This adds the number to every item. To put it on the end, use `append`."
             yield Suggestion(

@@ -17,7 +17,7 @@ from ..nodes import (
     string,
     suffix,
 )
-from ..origins import bindings, calls_behind, feeding
+from ..origins import bindings, calls_behind, feeding, steps_in
 from ..plugin import repair
 from ..scene import Scene
 from ..tables import labels_of, texts_of
@@ -192,7 +192,13 @@ async def gaps_dropped_separately(scene: Scene) -> Findings:
                 Change(step.document.span(column)[1], step.document.span(call)[1], "")
             )
         )
-    yield Suggestion("Dropping missing values from each column alone leaves them unpaired.", *edits)
+    cause = "Dropping missing values from each column alone leaves them unpaired."
+    shortened, doubt = {step.name for step, _ in picks} - {""}, ""
+    for step in (step for document in scene.documents for step in steps_in(document)):
+        is_apart = step not in steps or isinstance(step.statement, ast.Expr)
+        if is_apart and step != steps[0] and len(alone := step.reads & shortened) == 1:
+            doubt = f"{listed(alone)} loses rows for {shown(step.statement)} too."
+    yield Suggestion(cause, *edits, doubt=doubt)
 
 
 @repair(

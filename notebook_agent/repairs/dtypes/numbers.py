@@ -14,7 +14,7 @@ from ..tables import Texts, labels_of, texts_of
 from . import numerals
 from .codes import has_zeros
 from .intent import target_name, units_removed
-from .suspects import is_handled_as_text_later, suspects
+from .suspects import is_handled_as_text_later, still_spelt_as_text, suspects
 
 CONVERSION = (
     r"could not convert string to float|invalid literal for int|Unable to parse string"
@@ -121,6 +121,8 @@ async def column_of_text_used_as_numbers(scene: Scene) -> Findings:
         )
         labels.append(suspect.label)
         doubts += reading.doubts
+        if spelt := still_spelt_as_text(scene, suspect):
+            doubts.append(spelt)
     if edits:
         cause = f"{listed(labels)} {'holds' if len(labels) == 1 else 'hold'} numbers as text."
         yield Suggestion(cause, *edits, doubt=" ".join(doubts))

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ast
+import re
 from dataclasses import dataclass
 
 from ..document import Document, Rewrite
-from ..nodes import after, callee, literal, receiver, root, string
-from ..origins import Step, feeding, path
+from ..nodes import after, callee, literal, receiver, root, shown, string
+from ..origins import Step, feeding, path, steps_in
 from ..scene import Scene
 from ..tables import Texts, labels_of, texts_of
 
@@ -104,6 +105,25 @@ def _is_text_use(document: Document, label: ast.AST) -> bool:
         case ast.Compare(ops=[ast.Eq() | ast.NotEq()], comparators=[other]):
             return string(other) is not None
     return False
+
+
+def still_spelt_as_text(scene: Scene, suspect: Suspect) -> str:
+    """A doubt, if code looks for one of the texts, which after a conversion it would not find."""
+    steps = [step for document in scene.documents for step in steps_in(document)]
+    start = steps.index(suspect.step) + 1 if suspect.step in steps else 0
+    values = set(suspect.texts.values)
+    for step in steps[start:]:
+        texts = {text for node in step.nodes if (text := string(node))}
+        names = texts | {getattr(node, "attr", "") for node in step.nodes}
+        for query in [text for text in texts if suspect.label in text and step.calls("query")]:
+            names.add(suspect.label)
+            texts |= set(re.findall(r"""['"]([^'"]*)['"]""", query))
+        if suspect.label in names and (found := texts & values - {suspect.label}):
+            return (
+                f"Code in {step.document.title} looks for the text {shown(min(found))}, which "
+                f"{shown(suspect.label)} no longer holds."
+            )
+    return ""
 
 
 def is_handled_as_text_later(scene: Scene, suspect: Suspect) -> bool:

@@ -13,7 +13,7 @@ from . import numerals
 from .durations import as_numbers, leading_unit, unit_named
 from .intent import target_name
 from .numbers import ABOUT_TEXT, CONVERSION
-from .suspects import is_handled_as_text_later, suspects
+from .suspects import is_handled_as_text_later, still_spelt_as_text, suspects
 
 _ANSWERS = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
 _ERRORS = "TypeError|ValueError|DataError|Arrow\\w+"
@@ -45,7 +45,8 @@ async def answers_or_durations(scene: Scene) -> Findings:
             answers = {text: _ANSWERS[text.strip().lower()] for text in values}
             flags = answers if suspect.texts.gaps else {k: bool(v) for k, v in answers.items()}
             edit = suspect.set_to(f"{suspect.code}.map({literal(flags)})")
-            yield Suggestion(f"{label} holds yes and no as words, which count as 1 and 0.", edit)
+            cause = f"{label} holds yes and no as words, which count as 1 and 0."
+            yield Suggestion(cause, edit, doubt=still_spelt_as_text(scene, suspect))
         elif all(re.fullmatch(r"\d+:[0-5]\d(?:\.\d+)?", text) for text in values):
             large = leading_unit(scene, values, suspect.label)[0] or "minutes"
             pandas, imported = library(scene, "pandas", suspect.step.document)

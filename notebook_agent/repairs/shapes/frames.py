@@ -5,8 +5,20 @@ from __future__ import annotations
 import ast
 
 from ..findings import Ask, Findings, Suggestion
-from ..nodes import argument, callee, literal, receiver, root, shown, string, suffix, wrap
-from ..origins import calls_behind, feeding, made
+from ..nodes import (
+    alike,
+    argument,
+    callee,
+    literal,
+    names_in,
+    receiver,
+    root,
+    shown,
+    string,
+    suffix,
+    wrap,
+)
+from ..origins import Step, calls_behind, feeding, made, steps_in
 from ..plugin import repair
 from ..scene import Scene
 
@@ -42,7 +54,8 @@ async def table_from_the_wrong_shape(scene: Scene) -> Findings:
             string(node)
             for each in scene.documents
             for node in each.walk(ast.Constant)
-            if isinstance(each.parent(node), ast.Subscript)
+            if isinstance(outer := each.parent(node), ast.Subscript)
+            and not alike(outer.value, data)
         }
         cause = f"{shown(data)} has one value for each key, so its shape as a table is open."
         if columns:
@@ -52,7 +65,9 @@ async def table_from_the_wrong_shape(scene: Scene) -> Findings:
             *wrap(source, data, "[", "]"),
             doubt="" if keys & used else "This makes one row, with a column for each key.",
         )
-    elif columns and await scene.evaluate(f"len({text}) == len({source.of(columns)})"):
+    elif columns and await scene.evaluate(
+        f"len({text}) == len({source.of(columns)}) and not isinstance({text}, dict)"
+    ):
         flat = await scene.evaluate(
             f"isinstance(list({text})[0], str) or not hasattr(list({text})[0], '__len__')"
         )
@@ -61,9 +76,11 @@ async def table_from_the_wrong_shape(scene: Scene) -> Findings:
                 "The data is one row, so it needs a list around it.", *wrap(source, data, "[", "]")
             )
         else:
+            uneven = await scene.evaluate(f"len(set(map(len, {text}))) > 1")
             yield Suggestion(
                 "The data has a list for each column, not for each row.",
                 source.replace(data, f"list(zip(*{text}))"),
+                doubt="The lists differ in length, and are cut to the shortest." if uneven else "",
             )
     elif lengths := await scene.evaluate(f"{{k: len(v) for k, v in {text}.items()}}"):
         cause = (
@@ -182,7 +199,35 @@ async def repeated_row_labels(scene: Scene) -> Findings:
             )
             if numbered:
                 cause = f"After {shown(callee(call))}, several rows have the same number."
-                yield Suggestion(cause, step.with_keyword(call, "ignore_index", "True"))
+                edit = step.with_keyword(call, "ignore_index", "True")
+                yield Suggestion(cause, edit, doubt=_needs_old_numbers(scene, step, call))
+
+
+def _needs_old_numbers(scene: Scene, origin: Step, call: ast.Call) -> str:
+    """A doubt, if code finds its way back to the first table by the row numbers."""
+    sources = names_in(call) - {origin.name, "pd"}
+    for step in (step for document in scene.documents for step in steps_in(document)):
+        words = {getattr(node, "attr", "") or getattr(node, "arg", "") for node in step.nodes}
+        aligns = step.changes - step.binds and step.reads & sources
+        by_label = words & {"index", "level", "left_index", "right_index"}
+        if step != origin and origin.name in step.reads and (aligns or by_label):
+            return f"{shown(step.statement)} may rely on the old row numbers."
+    return ""
+
+
+def _is_numbered_anew(scene: Scene, short: ast.expr, long: ast.expr) -> bool:
+    """Whether one side got its row numbers in a step that the other did not go through."""
+
+    def numberings(side: ast.expr) -> set[ast.AST]:
+        earlier = [node for step in feeding(scene, side)[1:] for node in step.nodes]
+        return {
+            node
+            for node in (*ast.walk(side), *earlier)
+            if callee(node) in ("Series", "DataFrame", "merge", "read_csv", "read_excel")
+            or getattr(node, "arg", "") == "ignore_index"
+        }
+
+    return bool(calls_behind(scene, short, "reset_index") or numberings(short) - numberings(long))
 
 
 @repair(
@@ -229,7 +274,7 @@ async def only_one_side_filtered(scene: Scene) -> Findings:
                 f"len({a}) < len({b}) and {b}.index.is_unique and {a}.index.isin({b}.index).all()"
             )
             if await scene.evaluate(test):
-                reset = calls_behind(scene, short, "reset_index")
+                reset = _is_numbered_anew(scene, short, long)
                 doubt = (
                     "The rows are paired by their labels, which have been renumbered."
                     if reset

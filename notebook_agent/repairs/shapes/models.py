@@ -275,10 +275,14 @@ async def result_needs_flattening(scene: Scene) -> Findings:
             and value.shape
             and value.shape[1:] == (2,)
         ):
+            model = ast.unparse(receiver(made(scene, part)[1]) or part)
+            second = await scene.evaluate(f"str({model}.classes_[1])")
+            is_positive = not second or second.lower() in ("1", "1.0", "true", "yes", "y")
             yield Suggestion(
                 "`predict_proba` gives a column for each class, and the second is the "
                 "positive one.",
                 suffix(source, part, "[:, 1]"),
+                doubt="" if is_positive else f"This is the probability of {shown(second)}.",
             )
 
 

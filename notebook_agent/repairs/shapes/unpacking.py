@@ -6,12 +6,22 @@ import ast
 
 from ...analysis.source import Change
 from ..findings import Findings, Suggestion
-from ..nodes import append, callee, listed, loops_around, shown, suffix, wrap
+from ..nodes import append, callee, listed, loops_around, shown, string, suffix, wrap
 from ..origins import calls_behind
 from ..plugin import repair
 from ..scene import Scene
 
 _COUNTERS = ("i", "j", "idx", "index", "n")
+
+
+def _not_used_as_a_row(scene: Scene, target: ast.Tuple) -> str:
+    """A doubt, if the names may stand for two fields, or for a column and its values."""
+    first, second = map(ast.unparse, (target.elts[0], target.elts[-1]))
+    lookups = scene.source.walk(ast.Subscript, scene.source.statement(target))
+    by_name = any(ast.unparse(n.value) == second and string(n.slice) for n in lookups)
+    if by_name or first in _COUNTERS or "row" in second:
+        return ""
+    return f"{shown(first)} is now a row's label, and {shown(second)} the whole row."
 
 
 @repair("ValueError|TypeError", r"values to unpack|unpack non-iterable", order=52)
@@ -32,6 +42,7 @@ async def unpacking_the_wrong_thing(scene: Scene) -> Findings:
             yield Suggestion(
                 f"A loop over {shown(loop.iter)} gives single items, and pairs need `{method}`.",
                 suffix(source, loop.iter, method),
+                doubt=_not_used_as_a_row(scene, loop.target) if items.is_a("DataFrame") else "",
             )
         elif callee(loop.iter) == "enumerate" and len(loop.target.elts) > 2:
             start, end = source.span(loop.target.elts[1])[0], source.span(loop.target.elts[-1])[1]
@@ -53,7 +64,13 @@ async def unpacking_the_wrong_thing(scene: Scene) -> Findings:
             size = await scene.evaluate(f"len({ast.unparse(value)})") or 0
             if callee(value) in ("apply", "map") and result.is_a("Series"):
                 cause = "`apply` gives a tuple for each row, and the names need one column each."
-                yield Suggestion(cause, *wrap(source, value, "zip(*"))
+                # `zip` would take a dictionary's keys or a text's letters, and a set has no order.
+                code = "{-1 if isinstance(v, (str, dict, set)) else len(v) for v in "
+                lengths = await scene.evaluate(f"sorted({code}{source.operand(value)}}})") or []
+                doubt = f"Some rows have more than {len(names)} parts, and the rest are lost."
+                if -1 not in lengths:
+                    changes = wrap(source, value, "zip(*")
+                    yield Suggestion(cause, *changes, doubt=doubt if lengths[1:] else "")
             elif result.is_a("ndarray") and result.shape and result.shape[1:] == (len(names),):
                 yield Suggestion(
                     "An array unpacks by rows, and columns were meant.", suffix(source, value, ".T")

@@ -248,4 +248,26 @@ EXAMPLES = {
         "result = df.groupby('k').x.sum()",
         Doubted([5]),
     ),
+    "several_labels_in_single_brackets: a number, after sorting": (
+        "df = pd.DataFrame({'v': [5, 8, 7]}).sort_values('v')\nresult = df[1, 'v']",
+        Doubted(8),
+    ),
+    "wrong_axis: labels in an array": (
+        "df = pd.DataFrame({'v': [5, 8, 7]}).sort_values('v')\n"
+        "rows = df.index[df.v == 8].to_numpy()\nresult = df[rows].v",
+        Doubted([7]),
+    ),
+    "wrong_axis: positions that fit the columns too": (
+        "df = pd.DataFrame({'a': [1, 2], 'b': 3})\nresult = df[np.array([1])].a",
+        Doubted([2]),
+    ),
+    "moved_to_index: a column that other code uses": (
+        "t = pd.DataFrame({'k': ['a'], 'v': [1]}).groupby('k').v.sum()\ntop = t.max()\n"
+        "result = t['k']",
+        Doubted(["a"]),
+    ),
+    "looping_over_the_wrong_part: either part fits": (
+        "result = [name.title() for name in {'ann': 'york'}.items()]",
+        Doubted(["York"]),
+    ),
 }

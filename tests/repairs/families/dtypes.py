@@ -375,4 +375,34 @@ EXAMPLES = {
         "a = np.array([1, 2], 'uint8')\nresult = np.clip(abs(a - a[::-1]) * 300, 0, 999)",
         [300, 300],
     ),
+    "answers_or_durations: the words are looked for below": (
+        column("Yes", "No") + "result = df['v'].mean()\n---\ndf.query('v == \"Yes\"')",
+        Doubted(0.5),
+    ),
+    "gaps_dropped_separately: one is also used alone": (
+        column(1, None, 3)
+        + "a = df['v'].dropna()\nb = df['n'].dropna()\nb.sum()\nresult = np.dot(a, b)",
+        Doubted(8),
+    ),
+    "numbers_held_as_objects: a marker is no gap": (
+        "result = np.isnan(pd.Series(['1.5', 'n.a.'])).sum()",
+        Doubted(0),
+    ),
+    "number_joined_to_text: a gap": ("result = ' '.join(['a', None])", Doubted("a None")),
+    "number_joined_to_text: numbers written in a row": (
+        'f = open("o.txt", "w")\nfor n in [1, 2]:\n    f.write(n)\nresult = f.tell()',
+        Doubted(2),
+    ),
+    "fraction_as_a_count: a count with a fraction": (
+        "years = 2.5\nresult = len(range(years))",
+        Doubted(3),
+    ),
+    "list_used_as_an_array: perhaps a repeat": (
+        "pair = [1, 2]\nn = 6 / 2\nresult = pair * n",
+        Doubted([3, 6]),
+    ),
+    "column_of_text_used_as_numbers: the text is looked for below": (
+        column("1", "3") + "result = df['v'].std().round()\n---\ndf['v'].isin(['3'])",
+        Doubted(1),
+    ),
 }

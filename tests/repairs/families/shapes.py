@@ -191,4 +191,44 @@ EXAMPLES = {
         "rows = X.assign(b=0).values\nrows[:, 0]\nresult = m.predict(rows).round()",
         Doubted([2, 4]),
     ),
+    "unpacking_the_wrong_thing: a tuple for each row": (
+        "a, result = pd.Series([1, 2, 3]).apply(lambda v: (v, -v))",
+        (-1, -2, -3),
+    ),
+    "unpacking_the_wrong_thing: rows of uneven length": (
+        "a, result = pd.Series(['a b', 'c d e', 'f g']).apply(str.split)",
+        Doubted(("b", "d", "g")),
+    ),
+    "unpacking_the_wrong_thing: fields of a table": (
+        TABLE + "result = [k for k, v in df]",
+        Doubted([0, 1, 2]),
+    ),
+    "table_from_the_wrong_shape: lists of uneven length": (
+        "result = len(pd.DataFrame([[1, 2, 3], [4, 5]], columns=['a', 'b']))",
+        Doubted(2),
+    ),
+    "table_from_the_wrong_shape: keys used on the dictionary only": (
+        "d = {'a': 1}\nd['a']\nresult = len(pd.DataFrame(d))",
+        Doubted(1),
+    ),
+    "repeated_row_labels: the numbers are used": (
+        "t = pd.DataFrame({'v': [[1, 2], [3]]}).explode('v')\nt['w'] = t['v'][::-1]\n"
+        "result = t.groupby(level=0).ngroups",
+        Doubted(3),
+    ),
+    "only_one_side_filtered: numbered anew": (
+        FIT + TABLE + "y = pd.Series([1, 3])\nresult = L().fit(df[['v']], y).coef_.round()",
+        Doubted([1]),
+    ),
+    "result_needs_flattening: classes with names": (
+        "from sklearn.dummy import DummyClassifier as D\n"
+        "df = pd.DataFrame({'y': ['left', 'stayed']})\n"
+        "df['p'] = D().fit(df, df.y).predict_proba(df)\n"
+        "result = df.p",
+        Doubted([0.5, 0.5]),
+    ),
+    "table_from_the_wrong_shape: a dictionary is not one row": (
+        "result = pd.DataFrame({'a': [1, 2], 'b': [3]}, columns=['a', 'b'])",
+        ...,
+    ),
 }
