@@ -9,12 +9,13 @@ from itertools import pairwise
 from ...analysis.source import Source
 from ..findings import Ask, Findings, Suggestion
 from ..nodes import alike, callee, shown, suffix
-from ..origins import library
+from ..origins import function_around, library
 from ..plugin import repair
 from ..scene import Scene
 
 _AMBIGUOUS = r"truth value of"
 _GROUPING = "`&` binds before `|`. Add brackets if the other grouping was meant."
+_SUMMARIES = {"any", "all", "sum", "mean", "median", "std", "min", "max", "nunique", "shape"}
 _SIGNS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 
 
@@ -166,7 +167,9 @@ async def function_for_one_value(scene: Scene) -> Findings:
         if len(values) == 1 and values[0].is_a("Series", "DataFrame"):
             axis = ", axis=1" if values[0].is_a("DataFrame") else ""
             text = f"{source.operand(call.args[0])}.apply({name}{axis})"
-            yield Suggestion(cause, source.change(source.replace(call, text)))
+            doubt = f"{shown(name)} now gives an answer for each row, not one for the table."
+            doubt *= bool(axis) and _sums_up(scene)
+            yield Suggestion(cause, source.change(source.replace(call, text)), doubt=doubt)
         elif any(value.is_a("Series", "ndarray") for value in values):
             # `vectorize` takes its type from the first result, which could cut the fractions off.
             numpy, imported = library(outer, "numpy")
@@ -179,6 +182,13 @@ async def function_for_one_value(scene: Scene) -> Findings:
                 imported,
                 source.change(source.replace(call.func, f"{numpy}.vectorize({name}{types})")),
             )
+
+
+def _sums_up(scene: Scene) -> bool:
+    """Whether the function uses methods that suit a whole table as well as a row."""
+    function = function_around(scene)
+    used = {node.attr for node in scene.source.walk(ast.Attribute, function)} if function else ()
+    return not _SUMMARIES.isdisjoint(used)
 
 
 @repair("ValueError", _AMBIGUOUS, order=52)
@@ -203,11 +213,13 @@ async def if_on_a_column(scene: Scene) -> Findings:
     value = (
         await scene.describe(subject) if not isinstance(subject, ast.Compare | ast.BoolOp) else None
     )
-    if value and value.shape and "bool" not in value.dtype:
+    is_table = bool(value and value.is_a("DataFrame"))
+    flags = f"set(map(str, ({source.of(subject)}).dtypes)) in ({{'bool'}}, {{'boolean'}})"
+    is_mask = is_table and bool(await scene.evaluate(flags))
+    if value and value.shape and "bool" not in value.dtype and not is_mask:
         text = f"len({source.of(subject)}) {'>' if subject is test else '=='} 0"
         cause = "A table or an array is neither true nor false, but it can be empty."
         doubt = "This tests whether there are any rows, not what is in them."
-        is_table = value.is_a("DataFrame")
         yield Suggestion(cause, source.replace(test, text), doubt="" if is_table else doubt)
     elif isinstance(test, ast.Compare) and ast.unparse(test.comparators[0]) == "None":
         text = f"{source.of(test.left)} is {'not ' * isinstance(test.ops[0], ast.NotEq)}None"
@@ -228,7 +240,7 @@ async def if_on_a_column(scene: Scene) -> Findings:
         choices = (
             Suggestion(
                 cause,
-                source.replace(test, f"{text}.{word}()"),
+                source.replace(test, f"{text}.{word}({'axis=None' * is_mask})"),
                 label=f"when it holds for {word} rows",
             )
             for word in ("any", "all")

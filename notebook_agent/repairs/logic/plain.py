@@ -100,9 +100,13 @@ async def item_used_as_its_index(scene: Scene) -> Findings:
                 )
     if isinstance(statement, ast.Assign) and await scene.evaluate(f"{key} == len({items})"):
         text = f"{items}.append({source.of(statement.value)})"
+        bounds = [ast.unparse(loop.iter) for loop in loops_around(source, node)]
+        from_one = isinstance(node.slice, ast.Constant) and key != "0"
+        may_be_last = from_one or any(f"len({items}) + 1" in bound for bound in bounds)
         yield Suggestion(
             "A list grows by `append`, not by assigning past its end.",
             source.replace(statement, text),
+            doubt="This adds an item. The last one that is there is at `-1`." * may_be_last,
         )
     if await scene.evaluate(f"len({items}) == 1 and {key} in {items}[0]"):
         yield Suggestion(

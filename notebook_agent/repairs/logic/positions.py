@@ -94,6 +94,10 @@ def _is_position(scene: Scene, key: ast.expr) -> bool:
     sources = [made(scene, key)[1]]
     for loop in loops_around(scene.source, key):
         sources += [loop.iter] if names_in(loop.target) & names_in(key) else []
+    # `range(1, 13)` spells out months or ids, where positions start at 0 or end at a length.
+    sources = [
+        s for s in sources if not re.fullmatch(r"range\([1-9][\d, +]*, \d+\)", ast.unparse(s))
+    ]
     return any(callee(node) in _POSITIONS for each in sources for node in ast.walk(each))
 
 

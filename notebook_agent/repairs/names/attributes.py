@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 import re
 
+from ...analysis.source import Change
 from ..findings import Findings, Suggestion
-from ..nodes import callee, literal_at, shown, suffix, twins
+from ..nodes import callee, literal_at, shown, string, suffix, twins
 from ..origins import library, made
 from ..plugin import repair
 from ..scene import Scene
@@ -45,6 +46,26 @@ async def _has(scene: Scene, expression: str, name: str) -> bool:
     return bool(await scene.evaluate(f"hasattr({expression}, name)", name=name))
 
 
+def _still_text(scene: Scene) -> list[ast.expr]:
+    """The links of a chain before `[:3]` or `.replace(a, b)`, which a column takes another way."""
+    links: list[ast.expr] = []
+    link: ast.expr | None = scene.call
+    while link:
+        outer = scene.source.parent(link)
+        match outer, outer and scene.source.parent(outer):
+            case ast.Subscript(slice=ast.Slice() | ast.Constant() | ast.UnaryOp()) as part, _:
+                after: ast.expr = part
+            case ast.Attribute(attr="replace"), ast.Call(args=[_, new]) as call if (
+                string(new) is not None
+            ):
+                after = call
+            case _:
+                break
+        links.append(link)
+        link = after
+    return links
+
+
 @repair("AttributeError", _MISSING)
 async def attribute_one_step_away(scene: Scene) -> Findings:
     """an attribute that needs `.str`, `.dt` or another step before it"""
@@ -65,7 +86,12 @@ async def attribute_one_step_away(scene: Scene) -> Findings:
                 if name == "seconds"
                 else ""
             )
-            yield Suggestion(cause, suffix(scene.source, node.value, step), doubt=doubt)
+            links = _still_text(scene) if step == ".str" else []
+            if links:
+                doubt = "What follows is taken to work within each text too, not on whole rows."
+            ends = (scene.source.span(link)[1] for link in links)
+            more = (Change(end, end, step) for end in ends)
+            yield Suggestion(cause, suffix(scene.source, node.value, step), *more, doubt=doubt)
             return
     if value.is_a("dict") and await scene.evaluate(f"name in {owner}", name=name):
         key = literal_at(scene.source, node, name)
@@ -86,7 +112,11 @@ async def method_of_another_type(scene: Scene) -> Findings:
     arguments = ", ".join(map(source.of, given))
     more = f", {arguments}" if arguments else ""
     cause = f"A {shown(value.type)} has no {shown(name)}."
-    for (types, names), template in _TEMPLATES.items():
+    # The builtins would compare whole rows, where an array's methods look at every number.
+    is_grid = name in ("max", "min") and await scene.evaluate(
+        f"all(type(row) is list and all(type(v) in (int, float) for v in row) for row in {x})"
+    )
+    for (types, names), template in () if is_grid else _TEMPLATES.items():
         if value.is_a(*types.split("|")) and name in names.split():
             text = template.format(x=x, arguments=arguments, more=more, name=name)
             is_pattern = name == "contains" and re.search(r"[|*+?^$\\\[]", arguments)

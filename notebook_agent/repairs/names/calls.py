@@ -35,6 +35,8 @@ async def called_but_not_a_function(scene: Scene) -> Findings:
         cause = f"{shown(call.func.attr)} is a value, not a method, so it takes no brackets."
         yield Suggestion(cause, Change(opening, close, ""))
     elif value.is_a("int", "float", "number") and len(call.args) == 1:
+        if isinstance(call.func, ast.Attribute) and isinstance(call.args[0], ast.Constant):
+            return  # `a.size(0)` names an axis, as in PyTorch.
         cause = f"{shown(call.func)} is a number, and Python needs `*` to multiply."
         doubt = (
             ""
@@ -119,6 +121,8 @@ async def arguments_not_in_a_list(scene: Scene) -> Findings:
         doubt = ""
         if callee(call) in ("sum", "mean", "median") and (await scene.describe(call.args[0])).shape:
             doubt = "This gives one number for all the values. To go item by item, add `axis=0`."
+        elif callee(call) == "random":
+            doubt = "These are taken as a shape. For numbers between two limits, use `uniform`."
         changes = Change(start, start, opening), Change(end, end, closing)
         yield Suggestion(cause, *changes, doubt=doubt)
 

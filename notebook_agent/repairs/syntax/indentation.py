@@ -174,7 +174,14 @@ def _missing_block(source: Source, head: int, first: int) -> list[Suggestion]:
             break
     end = next((n for n in later if n > last), len(lines) + 1)
     changes = _shifted(source, range(first, end), depth + 4 - indent_of(source.line(first)))
-    doubt = f"The block is taken to end on line {last}." if following else ""
+    # A blank line may be only for the eye, if the code after it uses what the block makes.
+    own |= set(re.findall(r"^\s*(\w+) *=(?!=)", lines[last - 1]))
+    goes_on = (
+        re.match(r"\s*(?:for|while)\b", lines[head - 1])
+        and end <= len(lines)
+        and own & set(re.findall(r"\w+", lines[end - 1]))
+    )
+    doubt = f"The block is taken to end on line {last}." if following or goes_on else ""
     return [Suggestion(f"The block that line {head} opens is not indented.", *changes, doubt=doubt)]
 
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ...analysis.dataflow import flow
 from ...analysis.source import Change, Source
 from ..findings import Findings, Suggestion
 from ..nodes import each_once, shown
@@ -225,9 +226,20 @@ async def missing_comma(scene: Scene) -> Findings:
     for at in places[:60]:
         if gets_further(source, change := Change(at, at, ",")):
             listed = re.match(r"[ \t]*\n|\s*\w+ *=", code[at:]) or code[at - 1] in "'\""
-            doubt = "" if listed else "What is missing could also be an operator."
+            is_clear = listed and not _makes_a_tuple(Source(source.edited(change)), at)
+            doubt = "" if is_clear else "What is missing could also be an operator."
             yield Suggestion("A comma is missing between two items.", change, doubt=doubt)
             return
+
+
+def _makes_a_tuple(after: Source, comma: int) -> bool:
+    """Whether one value became a pair, as `"Total: " n` does where `+` was meant."""
+    return any(
+        len(node.elts) == 2
+        and after.span(node.elts[0])[1] <= comma < after.span(node.elts[1])[0]
+        and isinstance(after.parent(node), ast.stmt | ast.BinOp)
+        for node in after.walk(ast.Tuple)
+    )
 
 
 @repair(ERRORS, r"positional argument follows keyword", order=37)
@@ -254,4 +266,8 @@ async def name_with_spaces(scene: Scene) -> Findings:
     parts = re.split("[ -]", found[1]) if found and source.error else []
     if found and parts and not any(keyword.iskeyword(p) or p in _DECLARING for p in parts):
         changes = substituted(source.text, rf"\b{found[1]}\b", "_".join(parts))
-        yield Suggestion("A name cannot have spaces or hyphens in it.", *changes)
+        made = {name for each in scene.above[:-1] for name in flow(each.text).writes}
+        made |= set(re.findall(r"(?m)^\s*(\w+) *=(?!=)", source.text[:start]))
+        is_difference = "-" in found[1] and made.issuperset(parts)
+        doubt = f"{shown(found[1])} is taken as one name, not a subtraction." * is_difference
+        yield Suggestion("A name cannot have spaces or hyphens in it.", *changes, doubt=doubt)

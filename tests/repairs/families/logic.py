@@ -210,4 +210,17 @@ EXAMPLES = {
         "result = [float(mass.search(s)[1]) for s in ('m=2g', 'm=-1.5g')]",
         Doubted([2, -1.5]),
     ),
+    "if_on_a_column: a table of flags": (TABLE + "if df.isna():\n    result = 1", ...),
+    "function_for_one_value: perhaps for the whole table": (
+        TABLE + "def gaps(t):\n    return 1 if t.isna().any() else 0\nresult = gaps(df)",
+        Doubted([0, 0, 0]),
+    ),
+    "position_used_as_label: a range of months": (
+        "s = pd.Series({1: 10, 3: 30, 4: 40})\n---\nresult = [int(s[m]) for m in range(1, 3)]",
+        Doubted([30, 40]),
+    ),
+    "item_used_as_its_index: perhaps counted from 1": (
+        "result = [1, 2]\nresult[2] = 9",
+        Doubted([1, 2, 9]),
+    ),
 }

@@ -308,4 +308,13 @@ EXAMPLES = {
         "\n---\nz = s.fit_transform([[1], [9]])\n---\nresult = s.transform([[1, 1]])",
         Doubted([[0.5, 0.25]]),
     ),
+    "attribute_one_step_away: a chain on text": (
+        TABLE + "result = df['city'].lower().replace('o', '0')[:3]",
+        Doubted(["0sl", "r0m"]),
+    ),
+    "method_of_another_type: the largest in a grid": ("result = [[1, 9], [2, 3]].max()", 9),
+    "arguments_not_in_a_list: a shape or two limits": (
+        "result = np.random.random(1, 4).size",
+        Doubted(4),
+    ),
 }

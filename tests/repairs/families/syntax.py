@@ -104,4 +104,13 @@ EXAMPLES = {
     ),
     "leading_zeros: a date": ("result = pd.Timestamp(2024, 03, 09).day", 9),
     "backslash_that_is_no_escape": (r"result = ['\N', 'a\n']", ["\\N", "a\n"]),
+    "wrong_indentation: a loop that may go on after a blank line": (
+        "result = []\nfor x in [1, 2]:\ny = x * 2\n\nresult.append(y)",
+        Doubted([4]),
+    ),
+    "missing_comma: one value becomes a pair": ("n = 1\nresult = 'No. ' n", Doubted(("No. ", 1))),
+    "name_with_spaces: perhaps a subtraction": (
+        "price, cost = 5, 2\n---\nprice-cost = 1\nresult = price-cost",
+        Doubted(1),
+    ),
 }
