@@ -84,7 +84,23 @@ async def position_used_as_label(scene: Scene) -> Findings:
         f"{shown(table)} has no row labelled {shown(scene.error.message)}: positions need `.iloc`."
     )
     doubt = f"If {shown(key)} names a row that is not there, this now takes another row."
-    yield Suggestion(cause, *changes, doubt="" if _is_position(scene, key) else doubt)
+    if _is_position(scene, key):
+        doubt = await _out_of_step(scene, node, key, text)
+    yield Suggestion(cause, *changes, doubt=doubt)
+
+
+async def _out_of_step(scene: Scene, node: ast.Subscript, key: ast.expr, rows: str) -> str:
+    """A doubt, if the same counter still looks up labels in a table with other rows."""
+    for other in scene.source.walk(ast.Subscript) if names_in(key) else ():
+        first = other.slice.elts[0] if isinstance(other.slice, ast.Tuple) else other.slice
+        if root(other) == root(node) or not alike(first, key) or isinstance(other.ctx, ast.Store):
+            continue
+        table = without_indexer(other.value, "loc", "at")
+        if await scene.evaluate(f"len(({ast.unparse(table)}).index) != len({rows})"):
+            return (
+                f"{shown(table)} has other rows, so {shown(key)} may not be the same row in both."
+            )
+    return ""
 
 
 def _is_position(scene: Scene, key: ast.expr) -> bool:

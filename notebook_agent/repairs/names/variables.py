@@ -72,6 +72,11 @@ async def column_without_quotes(scene: Scene) -> Findings:
     for table in source.walk(ast.Name, source.statement(scene.node)):
         if not await scene.evaluate(f"name in {table.id}.keys()", name=name):
             continue
+        column = (f"{table.id}.{name}", f"{table.id}[{name!r}]")
+        test = source.parent(scene.node)
+        sides = (test.left, *test.comparators) if isinstance(test, ast.Compare) else ()
+        if any(ast.unparse(side) in column for side in sides):
+            return  # In `df.year >= year` a value is missing: no column is compared with itself.
         changes = []
         for node in uses(scene):
             text = literal_at(source, node, name)

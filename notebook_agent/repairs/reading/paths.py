@@ -47,7 +47,14 @@ async def folder_not_made(scene: Scene) -> Findings:
     if folder and not posixpath.isabs(folder):
         os, imported = library(scene, "os")
         line = scene.source.insert_before(call, f"{os}.makedirs({literal(folder)}, exist_ok=True)")
-        yield Suggestion(f"The folder {shown(folder)} does not exist yet.", imported, line)
+        cause, doubt = f"The folder {shown(folder)} does not exist yet.", ""
+        if "a" in (string(argument(call, "mode", 1)) or ""):
+            folders = await scene.evaluate("import os\nnext(os.walk('.'))[1]") or []
+            if close := near(folder, folders).names:
+                doubt = (
+                    f"This starts a new file. The one to add to may be in {listed(close, 'or')}."
+                )
+        yield Suggestion(cause, imported, line, doubt=doubt)
 
 
 def _respelt(scene: Scene, wanted: str, found: str) -> tuple[Document, ast.AST, str] | None:

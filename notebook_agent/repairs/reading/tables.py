@@ -183,7 +183,10 @@ async def wrong_reader(scene: Scene) -> Findings:
                 if "lines" in options
                 else f"is a file for `{reader}`, whatever its name"
             )
-            yield Suggestion(f"{shown(sample.path)} {what}.", document.change(*changes))
+            sheet = string(argument(call, "sheet_name")) if stale else None
+            doubt = f"The file has no sheets, so it may not hold {shown(sheet)}." if sheet else ""
+            edit = document.change(*changes)
+            yield Suggestion(f"{shown(sample.path)} {what}.", edit, doubt=doubt)
 
 
 @repair("ParserError", r"Expected (\d+) fields in line (\d+), saw", order=60)

@@ -223,4 +223,9 @@ EXAMPLES = {
         "result = [1, 2]\nresult[2] = 9",
         Doubted([1, 2, 9]),
     ),
+    "position_used_as_label: beside a longer column": (
+        "w = pd.Series([1, 2, 3])\nv = w[w != 2]\n---\n"
+        "result = [int(v[i] * w[i]) for i in range(len(v))]",
+        Doubted([1, 6]),
+    ),
 }

@@ -317,4 +317,8 @@ EXAMPLES = {
         "result = np.random.random(1, 4).size",
         Doubted(4),
     ),
+    "another_variable_fits: a column is not compared with itself": (
+        TABLE + "result = df[df.city == city]",
+        ...,
+    ),
 }

@@ -220,4 +220,14 @@ EXAMPLES = {
         4,
         {"a.csv": "cost;item\n2;pen\n3;ink\n4;cap\n;nib\n"},
     ),
+    "folder_not_made: adding to a file in a like folder": (
+        "with open('report/a.txt', 'a') as f:\n    result = f.write('y')",
+        Doubted(1),
+        {"reports/a.txt": "x"},
+    ),
+    "wrong_reader: a sheet of a file that has none": (
+        "result = pd.read_excel('a.xlsx', sheet_name='May')['b']",
+        Doubted([2, 4]),
+        {"a.xlsx": "a,b\n1,2\n3,4\n"},
+    ),
 }
