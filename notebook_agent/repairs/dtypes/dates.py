@@ -26,7 +26,7 @@ from ..scene import Scene
 from ..tables import labels_of, texts_of
 from . import date_formats
 from .strings import every_value
-from .suspects import is_handled_as_text_later, suspects
+from .suspects import is_handled_as_text_later, still_spelt_as_text, suspects
 
 _AS_DATES = (
     r"\.dt accessor|DatetimeIndex|'(?:str|Index|Series)' object has no attribute|Timestamp|datetime"
@@ -164,6 +164,9 @@ async def column_of_text_used_as_dates(scene: Scene) -> Findings:
                 f for f in formats if any(date_formats.parsed(t, f) for t in suspect.texts.values)
             )
             edits += [imported, suspect.set_to(_to_datetime(pandas, suspect.code, shared, own))]
+            # pandas reads text that it compares with dates month first.
+            if any(form.startswith("%d") for form in own):
+                doubt = doubt or still_spelt_as_text(scene, suspect)
         if all("%d" not in form and "%Y" not in form for form in formats):
             doubt = "These are times with no date, so a span across midnight comes out negative."
         return Suggestion(cause, *edits, doubt=doubt)

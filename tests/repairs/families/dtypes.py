@@ -405,4 +405,9 @@ EXAMPLES = {
         column("1", "3") + "result = df['v'].std().round()\n---\ndf['v'].isin(['3'])",
         Doubted(1),
     ),
+    "column_of_text_used_as_dates: the text is looked for below": (
+        column("25/12/2024", "01/02/2024")
+        + "result = df['v'].dt.day\n---\ndf['v'].eq('01/02/2024')",
+        Doubted([25, 1]),
+    ),
 }
