@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
+from ..verify.names import look_alike
 from .findings import Ask, Suggestion
 from .nodes import listed, shown
 
 # Cyrillic and Greek letters that look like Latin ones.
 _LOOKALIKES = str.maketrans("аеорсухіοκ", "aeopcyxiok")
-_AS_LETTERS = str.maketrans("10", "lo")
 _SOUND_ALIKE = ("aeiouy", "sz", "cs", "ck")
 _OPPOSITE = re.compile(r"(?:un|non|not|in|ex|fe|pre|post|sub)")
 
@@ -63,7 +63,7 @@ def near(name: str, options: Iterable[str]) -> Near:
     folded = {option: fold(option) for option in options}
     if same := [option for option in options if folded[option] == wanted]:
         return Near(same, len(same) == 1 and len(wanted) > 1)
-    if twins := [each for each in options if _looks_the_same(wanted, folded[each])]:
+    if twins := [each for each in options if len(wanted) > 2 and look_alike(wanted, folded[each])]:
         # Beside `mode2`, `mode1` is no slip for `model`.
         stem = re.sub(r"\d+", "#", wanted)
         is_numbered = any(re.sub(r"\d+", "#", text) == stem for text in folded.values())
@@ -80,11 +80,6 @@ def near(name: str, options: Iterable[str]) -> Near:
     alone = len(distances) == 1 and not set(related(name, options)) - set(best)
     sure = alone and least == 1 and _is_plain_slip(wanted, folded[best[0]])
     return Near(best, sure and frozenset(words(name)) ^ set(words(best[0])) not in _REAL_PAIRS)
-
-
-def _looks_the_same(first: str, second: str) -> bool:
-    """But for 1 and l, or 0 and o."""
-    return len(first) > 2 and first.translate(_AS_LETTERS) == second.translate(_AS_LETTERS)
 
 
 def _could_be_slip(name: str, option: str) -> bool:

@@ -13,7 +13,7 @@ SAME, TYPO, CONTAINS, NEAR = 100.0, 90.0, 80.0, 60.0
 MARGIN = 4.0
 """Names whose nearness differs by less than this are about equally near."""
 
-_LOOKS_LIKE = str.maketrans("10", "lo")
+_AS_LETTERS = str.maketrans("10", "lo")
 # A name may leave these unsaid, as `height` does for `height_m`.
 _PLAIN_UNITS = words("m km kg l s sec c usd eur gbp kwh min mins minutes h hours days years")
 _QUALIFIERS = words("""
@@ -34,7 +34,7 @@ def nearness(wanted: str, name: str) -> float:
     a, b = "".join(one), "".join(other)
     if a == b:
         return SAME
-    if a.translate(_LOOKS_LIKE) == b.translate(_LOOKS_LIKE):
+    if look_alike(a, b):
         return SAME - 1
     if re.findall(r"\d+", a) != re.findall(r"\d+", b) and re.search(r"\d", a):
         return min(fuzz.ratio(a, b), NEAR - 1)  # 2023 is no slip for 2024.
@@ -46,6 +46,11 @@ def nearness(wanted: str, name: str) -> float:
     if ratio >= CONTAINS:
         return TYPO + (ratio - CONTAINS) / 2.5
     return max(ratio, NEAR if min(len(a), len(b)) > 2 and (a in b or b in a) else 0)
+
+
+def look_alike(one: str, other: str) -> bool:
+    """Whether they are the same but for 1 and l, or 0 and o."""
+    return one.translate(_AS_LETTERS) == other.translate(_AS_LETTERS)
 
 
 def _is_sibling(one: list[str], other: list[str]) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -82,7 +83,8 @@ class Trial:
         made = [self.plan.flows[run.cell_id] for run in self.plan.runs if run.cell_id]
         names = sorted({name for flow in made for name in flow.changed - flow.imports})
         failing = next(cell for cell in self.plan.cells if cell.id == self.failure.cell_id)
-        names += [name for name in last_results(failing.source)[:1] if "[" in name]
+        if "[" in (last := next(last_results(failing.source), "")):
+            names.append(last)
         if names:
             self.fingerprints = await self.probe("digests.fingerprints", names=names) or {}
         return result
@@ -102,14 +104,14 @@ class Trial:
             return None
 
 
-def last_results(source: str) -> list[str]:
+def last_results(source: str) -> Iterator[str]:
     """What a cell sets, last first: a variable, or `table['column']`."""
-    module, found = tree(source), []
+    module = tree(source)
     for node in reversed(module.body if module else []):
         name, key = (place(node.targets[0]) if isinstance(node, ast.Assign) else None) or ("", None)
-        found += [f"{name}[{key!r}]"] if key else []
-        found += sorted(flow(ast.unparse(node)).changed)
-    return found
+        if key:
+            yield f"{name}[{key!r}]"
+        yield from sorted(flow(ast.unparse(node)).changed)
 
 
 def author_of(job: Job, proposer: Proposer, patch: Patch, cell_id: str | None) -> Author:

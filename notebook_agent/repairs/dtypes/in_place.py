@@ -64,7 +64,7 @@ async def _clipped(scene: Scene, node: ast.AugAssign, kind: str, cause: str) -> 
     if not (found := await scene.evaluate(code, kind=kind)):
         return None
     low, high, largest, axes = found
-    below = "\n".join(each.text for each in scene.documents[len(scene.above) - 1 :])
+    below = "\n".join(each.text for each in scene.onward)
     is_cast_back = re.search(rf"astype\(\W*(?:\w+\.)?{kind}|fromarray|imwrite", below)
     is_media = re.search(_MEDIA, target) or (kind == "uint8" and axes > 1)
     if largest is None or largest <= 1 or not (is_cast_back or is_media):

@@ -167,7 +167,7 @@ def _same_field(scene: Scene, field: ast.Subscript) -> list[tuple[Document, ast.
     """Left as text, they would raise nothing: `"9"` is simply greater than `"31"`."""
     return [
         (document, node)
-        for document in scene.documents[len(scene.above) - 1 :]
+        for document in scene.onward
         for node in document.walk(ast.Subscript)
         if node is not field
         and isinstance(node.ctx, ast.Load)

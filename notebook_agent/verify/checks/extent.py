@@ -75,11 +75,14 @@ def rewrites_a_literal(change: Change) -> Iterator[Concern]:
     typed = _SLASHES.sub("/", change.before)
     for node in change.new_nodes if change.mends_syntax else ():
         value = node.value if isinstance(node, ast.Constant) else None
-        text = ast.get_source_segment(change.source, node) or "" if value else ""
-        if type(value) is int and value > 59 and re.search(rf"(?<![\w.])0+{text}\b", change.before):
+        is_code = type(value) is int and value > 59  # Not a minute, a day or a month.
+        is_escape = isinstance(value, str) and "unicodeescape" in change.failure.error.message
+        if not (value and (is_code or is_escape)):
+            continue
+        text = ast.get_source_segment(change.source, node) or ""
+        if is_code and re.search(rf"(?<![\w.])0+{text}\b", change.before):
             message = f"`{text}` has lost its leading zero. If it is a code, it needs quotes."
             yield change.concern("altered", message)
             return
-        is_escape = isinstance(value, str) and "unicodeescape" in change.failure.error.message
         if is_escape and _SLASHES.sub("/", text.lstrip("rRfFuU")[1:-1]) not in typed:
             yield change.concern("altered", f"{quoted(node)} is not the text that was typed.")
