@@ -30,10 +30,15 @@ class Disclosure:
         self.plots = settings.send_plots and self.values
         self._public: set[str] = set()
         self._wording = set(prompts.text("error-words").split())
-        sources = [cell.source for cell in failure.cells]
-        for source in {*sources, *(run.source for run in failure.history)}:
+        self._sources = [cell.source for cell in failure.cells]
+        for source in {*self._sources, *(run.source for run in failure.history)}:
             self.redactor.hide(source)
-        self.publish(sources)
+        self.publish(self._sources)
+
+    def withhold_values(self) -> None:
+        """Go on as if `send_values` were off."""
+        self.values = self.plots = False
+        self.publish(self._sources)
 
     def publish(self, texts: Iterable[str]) -> None:
         """Words that a model may read anyway, as code or as the names of columns."""

@@ -33,6 +33,8 @@ class Survey:
     files: list[str] = field(default_factory=list)
     no_shadow: str = ""
     """Why nothing can be run, if so."""
+    unknown_passwords: set[str] = field(default_factory=set)
+    """Where prompts put answers that could not be read back."""
 
 
 async def take_survey(job: Job) -> Survey:
@@ -40,22 +42,25 @@ async def take_survey(job: Job) -> Survey:
     disclosure = await asyncio.to_thread(Disclosure, failure, job.settings, job.api_key)
     selection = await asyncio.to_thread(Selection, failure, failure.error)
     survey = Survey(failure, failure.error, selection, disclosure)
-    if failure.language != "python":
-        return survey
-    try:
-        async with job.shadows.open() as shadow:
-            with suppress(ProbeFailed):
-                await _look(survey, shadow)
-    except ShadowUnavailable as error:
-        survey.no_shadow = str(error)
+    survey.unknown_passwords = typed_into(failure.history)
+    if failure.language == "python":
+        try:
+            async with job.shadows.open() as shadow:
+                with suppress(ProbeFailed):
+                    await _look(survey, shadow)
+        except ShadowUnavailable as error:
+            survey.no_shadow = str(error)
+    if survey.unknown_passwords:  # Any error or output may quote one.
+        disclosure.withhold_values()
     disclosure.publish(survey.variables.values())
     return survey
 
 
 async def _look(survey: Survey, shadow: Shadow) -> None:
     failure = survey.failure
-    secrets = await kernel_secrets(shadow.call, typed_into(failure.history))
+    secrets = await kernel_secrets(shadow.call, survey.unknown_passwords)
     survey.disclosure.redactor.learn(text for _, text in secrets)
+    survey.unknown_passwords -= {name for name, _ in secrets}
     last = await shadow.last_error()
     # The user may have run another cell that failed since.
     if last and last.name == failure.error.name and _starts_in(last, failure.cell_id):

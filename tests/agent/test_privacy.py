@@ -50,6 +50,18 @@ async def test_secrets_that_only_the_kernel_or_the_caller_has_are_hidden(prepare
     assert "harmless" in run.told(1)
 
 
+@pytest.mark.parametrize(
+    "asking",
+    ["box = [getpass()]", "box = list(dict(word=getpass()).values())"],
+)
+async def test_values_are_withheld_when_a_typed_password_is_in_no_variable(ask, asking):
+    keyboard = "getpass = lambda: open('keys.txt').read()"
+    cells = [f"{keyboard}\n{asking}", "int(box[0])"]
+    run = await ask(cells, call("inspect", code="box"), GIVE_UP, files={"keys.txt": "fudge"})
+    assert "invalid literal for int() with base" in run.told(0) and len(run.requests) == 2
+    assert "fudge" not in run.endpoint.sent
+
+
 async def test_a_secret_is_hidden_before_a_long_output_is_cut(ask):
     code = "print(('sk-' + 'a1' * 20 + ' ') * 3000)"
     run = await ask(["int('a')"], call("inspect", code=code), GIVE_UP)
