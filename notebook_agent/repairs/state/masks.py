@@ -29,6 +29,12 @@ def _only_drops(value: ast.expr | None) -> bool:
     return isinstance(value, ast.Name)
 
 
+def _may_reorder(step: Step, name: str) -> bool:
+    sorts = step.calls("sort", "sort_values", "sort_index", "argsort", "sample", "permutation")
+    steps = any(isinstance(node, ast.Slice) and node.step for node in step.nodes)
+    return name in step.changes and bool(sorts or steps)
+
+
 async def _length(scene: Scene, mask: str) -> int | None:
     """None for anything that is not a mask."""
     code = f"import numpy\nmask = numpy.asarray({mask})\nlen(mask) if mask.dtype == bool else None"
@@ -70,8 +76,10 @@ async def _renewed(scene: Scene, table: ast.expr, key: ast.expr, rows: int) -> S
     for at, step in enumerate(steps):
         if isinstance(kept := step.value, ast.Subscript) and step.name == root(table):
             keep = ast.unparse(kept.slice)
+            between = _since(steps[at + 1 :], document.statement(recipe), scene)
             if (
-                not names_in(kept.slice) & {name for s in steps[: at + 1] for name in s.changes}
+                not any(_may_reorder(each, root(kept)) for each in between)
+                and not names_in(kept.slice) & {name for s in steps[: at + 1] for name in s.changes}
                 and not any(step.name in later.changes for later in steps[:at])
                 and await _length(scene, keep) == length
                 and await scene.evaluate(f"int(sum({keep}))") == rows

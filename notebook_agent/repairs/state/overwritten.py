@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from ...analysis.source import Change
 from ..document import Document, Rewrite
 from ..findings import Findings, Suggestion
-from ..nodes import alike, callee, names_in, root, shown, suffix
-from ..origins import Step, bindings, feeding, path, steps_in
+from ..nodes import alike, callee, names_in, receiver, root, shown, suffix, wrap
+from ..origins import Step, bindings, feeding, library, path, steps_in
 from ..plugin import repair
 from ..scene import Scene
 
@@ -55,8 +55,13 @@ def _renamed(
     ]
 
 
-def _is_function_use(document: Document, node: ast.Name) -> bool:
+def _is_function_use(document: Document, node: ast.expr) -> bool:
     match document.parent(node):
+        case ast.Tuple() | ast.List() | ast.Set() | ast.Dict() as several:
+            outer = document.parent(several)
+            return callee(outer) not in ("map", "filter") and _is_function_use(document, several)
+        case ast.Compare(left=left) if callee(left) == "type":
+            return True
         case ast.Call(func=func) if func is node:
             return True
         case ast.keyword(arg="key" | "dtype" | "aggfunc" | "func" | "default_factory"):
@@ -186,14 +191,47 @@ async def loop_variable_overwrites(scene: Scene) -> Findings:
             nodes = [n for n in document.walk(ast.Name, loop) if n.id == name and n in within]
             changes = (document.replace(node, new) for node in nodes)
             cause = f"The loop in {document.title} reuses the name {shown(name)}, and overwrote it."
-            yield Suggestion(cause, document.change(*changes), run=steps[index + 1].cells)
+            doubt = ""
+            if reader := _reads_the_item(scene, step, name):
+                doubt = f"{shown(reader.statement)} now sees the earlier {shown(name)} too."
+            run = steps[index + 1].cells
+            yield Suggestion(cause, document.change(*changes), doubt=doubt, run=run)
             break
+
+
+def _reads_the_item(scene: Scene, loop: Step, name: str) -> Step | None:
+    """Code outside the loop that has worked with the loop's value, and may have meant to."""
+    steps, within = path(scene)[:-1], set(ast.walk(loop.statement))
+    calling = {frame.statement for frame in scene.callers}
+    for at, step in enumerate(steps):
+        if isinstance(step.statement, ast.FunctionDef):
+            has_run = step.statement.name in names_in(loop.statement)
+        else:
+            has_run = at > steps.index(loop) and step.statement not in within | calling
+        uses = (n for n in step.nodes if isinstance(n, ast.Name) and n.id == name)
+        if has_run and any(not _is_local(step.document, use) for use in uses):
+            return step
+    return None
 
 
 def _changes_in_place(step: Step, name: str) -> bool:
     takers = step.calls("pop", "popleft", "popitem", "heappop")
     is_taken_from = any(name in map(root, (call, *call.args[:1])) for call in takers)
     return is_taken_from or name in step.changes - step.binds
+
+
+def _changes_an_item(steps: list[Step], name: str) -> bool:
+    """As `name[0][1] = 2` does, or a change to something that was taken out of it."""
+    items: set[str] = set()
+    for step in steps:
+        stores = (n for n in step.nodes if isinstance(getattr(n, "ctx", 0), ast.Store | ast.Del))
+        owners = [getattr(node, "value", None) for node in stores]
+        owners += [receiver(step.value)] if isinstance(step.statement, ast.Expr) else []
+        if any(root(o) in (items if isinstance(o, ast.Name) else {name, *items}) for o in owners):
+            return True
+        if step.reads & {name, *items}:
+            items |= step.binds - {name}
+    return False
 
 
 @repair(r"(?:Key|Attribute|Index|Value|Type|ZeroDivision|Statistics)Error", order=35)
@@ -211,8 +249,15 @@ async def changed_through_alias(scene: Scene) -> Findings:
         if any(_changes_in_place(later, changed) for later in steps[index + 1 :]):
             cause = f"{shown(step.statement)} makes no copy, so changing one changed the other."
             rebuild = [cell for each in bindings(scene, other.id)[:1] for cell in each.cells]
-            edit = step.document.change(suffix(step.document, other, ".copy()"))
-            yield Suggestion(cause, edit, run=rebuild)
+            document, is_plain = step.document, (await scene.describe(other)).is_a("list", "dict")
+            if is_plain and _changes_an_item(steps[index + 1 :], changed):
+                copy, imported = library(scene, "copy", document)
+                edit = document.change(*wrap(document, other, f"{copy}.deepcopy("))
+                doubt = f"The items of {shown(other)} are copied too, so no change is shared now."
+                yield Suggestion(cause, imported, edit, doubt=doubt, run=rebuild)
+            else:
+                edit = document.change(suffix(document, other, ".copy()"))
+                yield Suggestion(cause, edit, run=rebuild)
 
 
 @repair("KeyError|AttributeError|TypeError", order=75)

@@ -8,8 +8,28 @@ from collections.abc import Iterator
 from ...analysis.source import Change
 from ..document import Document
 from ..findings import Findings, Suggestion
-from ..nodes import after, argument, callee, prepend, receiver, root, shown, top_statement, wrap
-from ..origins import Step, calls_behind, feeding, functions_behind, library, path, steps_in
+from ..nodes import (
+    after,
+    argument,
+    callee,
+    listed,
+    prepend,
+    receiver,
+    root,
+    shown,
+    top_statement,
+    wrap,
+)
+from ..origins import (
+    Step,
+    bindings,
+    calls_behind,
+    feeding,
+    functions_behind,
+    library,
+    path,
+    steps_in,
+)
 from ..plugin import repair
 from ..scene import Scene
 
@@ -20,6 +40,7 @@ _RETURN_A_COPY = {
     "sort_index", "reshape", "ravel", "flatten", "lower", "upper", "map", "apply", "transpose",
     "set_axis", "add_prefix", "add_suffix", "explode", "tz_localize", "with_columns",
 }  # fmt: skip
+_FOR_A_LOOK = ("transpose", "apply", "map")
 _CONVERTERS = {"to_datetime", "to_numeric", "to_timedelta", "get_dummies", "int", "float"}
 _LAZY = ("zip", "map", "filter", "reader", "DictReader", "enumerate", "finditer", "glob", "iterdir")
 
@@ -36,13 +57,21 @@ async def none_from_in_place_call(scene: Scene) -> Findings:
             if changes:
                 cause = f"{shown(callee(call))} works in place here and gives None, which was kept."
                 subject = receiver(call) or call
+                # The first run has reordered the original, which the new code leaves alone.
+                is_copied = callee(call) in ("sort", "reverse") and root(subject) != step.name
+                makers = bindings(scene, root(subject))[:1] if is_copied else []
+                run = [cell for maker in makers for cell in maker.cells]
                 if callee(call) == "sort" and (await scene.describe(subject)).is_a("ndarray"):
                     numpy, imported = library(scene, "numpy", document)
-                    text = f"{numpy}.sort({', '.join(map(document.of, (subject, *call.keywords)))})"
-                    yield Suggestion(cause, imported, document.change(document.replace(call, text)))
+                    arguments = ", ".join(map(document.of, (subject, *call.args, *call.keywords)))
+                    edit = step.replacing(call, f"{numpy}.sort({arguments})")
+                    yield Suggestion(cause, imported, edit, run=run)
                 doubt = f"{shown(step.name)} is the changed original, not a copy of it."
                 yield Suggestion(
-                    cause, document.change(*changes), doubt=doubt if len(changes) > 1 else ""
+                    cause,
+                    document.change(*changes),
+                    doubt=doubt if len(changes) > 1 else "",
+                    run=run,
                 )
 
 
@@ -122,28 +151,46 @@ def _returning(document: Document, function: ast.FunctionDef, last: ast.stmt) ->
 async def result_not_kept(scene: Scene) -> Findings:
     """a result that was worked out and not kept"""
     read = {name for step in feeding(scene) for name in step.reads}
+    lost: dict[Step, ast.expr] = {}
     for step in reversed(path(scene)[:-1]):
-        call, document = step.value, step.document
+        call = step.value
         if not isinstance(step.statement, ast.Expr) or not isinstance(call, ast.Call):
             continue
         subject = _subject(call)
         if subject is None or root(subject) not in read or argument(call, "inplace"):
             continue
-        is_last = document.tree is not None and document.tree.body[-1] is step.statement
-        if is_last and callee(call) in ("sort_values", "sort_index", "transpose", "apply", "map"):
+        if _is_shown(step) and callee(call) in ("sort_values", "sort_index", *_FOR_A_LOOK):
             continue
-        value = await scene.describe(subject)
-        if value.is_a("DataFrame", "Series", "Index", "ndarray", "str"):
-            start = document.span(call)[0]
-            edit = document.change(Change(start, start, f"{document.of(subject)} = "))
-            cause = (
-                f"{shown(callee(call))} in {document.title} gives a new value, which was not kept."
-            )
-            doubt = (
-                "That line may be there only to show the result, and now it changes "
-                f"{shown(subject)}."
-            )
-            yield Suggestion(cause, edit, doubt=doubt if is_last else "")
+        if (await scene.describe(subject)).is_a("DataFrame", "Series", "Index", "ndarray", "str"):
+            lost[step] = subject
+    for step, subject in lost.items():
+        # The same slip on the lines around it raises nothing, and would leave the value wrong.
+        others = [
+            other
+            for other in lost
+            if other is not step
+            and other.document is step.document
+            and root(lost[other]) == root(subject)
+            and callee(other.value) not in _FOR_A_LOOK
+        ]
+        for kept in ([step, *others], [step]) if others else ([step],):
+            document, doubt = step.document, ""
+            changes = [prepend(document, s.statement, f"{document.of(lost[s])} = ") for s in kept]
+            calls = listed(dict.fromkeys(callee(each.value) for each in reversed(kept)))
+            verb = "gives" if len(kept) == 1 else "each give"
+            cause = f"{calls} in {document.title} {verb} a new value, which was not kept."
+            if last := next(filter(_is_shown, kept), None):
+                doubt = (
+                    "The cell's last line may be there only to show the result, and now it "
+                    f"changes {shown(lost[last])}."
+                )
+            elif others and len(kept) == 1:
+                doubt = f"The result of {shown(others[0].value)} is still not kept."
+            yield Suggestion(cause, document.change(*changes), doubt=doubt)
+
+
+def _is_shown(step: Step) -> bool:
+    return step.document.tree is not None and step.document.tree.body[-1] is step.statement
 
 
 def _subject(call: ast.Call) -> ast.expr | None:
@@ -184,6 +231,9 @@ async def iterator_used_up(scene: Scene) -> Findings:
         cause = (
             f"{shown(step.name)} is an iterator, which gives its items only once, and on demand."
         )
+        doubt = ""
+        if any(_takes_some(each.parent(node)) for each, node in uses):
+            doubt = f"Each use of {shown(step.name)} now starts at its first item, even a heading."
         if stepped:
             if (
                 stepped[-1] in document.walk(ast.stmt)
@@ -192,11 +242,16 @@ async def iterator_used_up(scene: Scene) -> Findings:
                 code = f"{step.name} = list({step.name})"
                 yield Suggestion(cause, document.change(after(document, stepped[-1], code)))
         elif isinstance(value, ast.GeneratorExp):
-            yield Suggestion(
-                cause, document.change(document.replace(value, f"[{document.of(value)[1:-1]}]"))
-            )
+            edit = step.replacing(value, f"[{document.of(value)[1:-1]}]")
+            yield Suggestion(cause, edit, doubt=doubt)
         else:
-            yield Suggestion(cause, document.change(*wrap(document, value, "list(")))
+            yield Suggestion(cause, document.change(*wrap(document, value, "list(")), doubt=doubt)
+
+
+def _takes_some(use: ast.AST | None) -> bool:
+    """Whether it stops early, so that the next use went on from there."""
+    breaks = isinstance(use, ast.For) and any(isinstance(n, ast.Break) for n in ast.walk(use))
+    return breaks or callee(use) in ("islice", "takewhile")
 
 
 @repair(
@@ -228,7 +283,7 @@ async def used_after_with(scene: Scene) -> Findings:
             continue
         top = top_statement(source, scene.node)
         lines = range(top.lineno, (top.end_lineno or top.lineno) + 1)
-        indent = " " if block.body[0].col_offset - block.col_offset else ""
+        indent = " " * (block.body[0].col_offset - block.col_offset)
         cause = "The file is closed when its `with` block ends, and this code comes after that."
         if step.document is source:
             lines = range((block.end_lineno or 0) + 1, lines.stop)
@@ -236,7 +291,14 @@ async def used_after_with(scene: Scene) -> Findings:
             Change(source.offset(n), source.offset(n), indent) for n in lines if source.line(n)
         ]
         if step.document is source:
-            yield Suggestion(cause, *changes)
+            used = {name for each in steps_in(source, block) for name in each.reads} & step.binds
+            texts = [n for n in source.walk(ast.Constant) if n.lineno in lines]
+            doubt = ""
+            if used:
+                doubt = f"This goes on with {listed(sorted(used))} from where the block left off."
+            elif any(text.lineno != text.end_lineno for text in texts):
+                doubt = "This also indents the lines of a string."
+            yield Suggestion(cause, *changes, doubt=doubt)
         elif not any(
             len(item.context_expr.args) > 1
             for item in block.items

@@ -16,7 +16,12 @@ from .overwritten import unused_name
 
 _FITS = ("fit", "fit_transform")
 _PREVIEWS = ("head", "tail", "sample")
-_UNSAVED = re.compile(r"(?i)\b(?:insert|update|delete|temp|temporary|register|attach|pragma)\b")
+_UNSAVED = re.compile(
+    r"(?i)\b(?:insert|update|delete|temp|temporary|register|attach|pragma)\b"
+    r"""|["';]\s*(?:set|use|load)\s"""
+    r"|\.(?:\w+_factory|isolation_level|autocommit|load_extension)\b"
+    r"|\.create_(?:function|aggregate|collation|window_function)\b"
+)
 
 
 def _removed(step: Step) -> Rewrite:
@@ -75,7 +80,7 @@ def _can_be_reopened(scene: Scene, opened: Step) -> bool:
         return False
     text = "\n".join(document.text for document in scene.above)
     in_memory = ":memory:" in text or not any(c.args or c.keywords for c in opened.calls("connect"))
-    return not in_memory and not _UNSAVED.search(text) and "row_factory" not in text
+    return not in_memory and not _UNSAVED.search(text)
 
 
 @repair("ValueError", r"features|feature names|unseen labels|unknown categ|broadcast", order=33)

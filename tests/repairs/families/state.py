@@ -145,4 +145,67 @@ EXAMPLES = {
         TABLE + "df = df.head(1)\ndf\n---\nresult = df.set_index('k')['v']['b']",
         Doubted(500),
     ),
+    "none_from_in_place_call: sorted along an axis": (
+        "a = np.array([[3, 1], [2, 0]])\nb = a.sort(0)\n---\nresult = b[0]",
+        [2, 0],
+    ),
+    "none_from_in_place_call: already reversed by the first run": (
+        "a = [1, 2, 3]\n---\nb = a.reverse()\n---\nresult = b[0]",
+        3,
+    ),
+    "result_not_kept: nor one that raises nothing": (
+        TABLE + "df.drop(0)\ndf.rename(columns={'v': 'w'})\nprint('done')\n---\nresult = df['w']",
+        [500],
+    ),
+    "result_not_kept: nor one that may only be shown": (
+        TABLE + "df.rename(columns={'v': 'w'})\ndf.drop(0)\n---\nresult = df['w']",
+        Doubted([500]),
+    ),
+    "function_overwritten: compared with a type": (
+        "str = 'a'\n---\nresult = [str(x) for x in (1, str) if type(x) is not str]",
+        ["1"],
+    ),
+    "function_overwritten: one of several types": (
+        "dict = 3\n---\nresult = [x for x in (dict(a=2), dict) if type(x) in (dict, tuple)]",
+        [{"a": 2}],
+    ),
+    "loop_variable_overwrites: read after the loop": (
+        TABLE + "for df in ('x', 'y'):\n    pass\nn = len(df)\n---\nresult = df['v']",
+        Doubted([300, 500]),
+    ),
+    "loop_variable_overwrites: read by a function": (
+        "price = [1, 2]\ndef twice():\n    return price * 2\n---\n"
+        "for price in (10, 20):\n    print(twice())\n---\nresult = price[0]",
+        Doubted(1),
+    ),
+    "changed_through_alias: a nested value": (
+        "old = {'a': {'x': 1}, 'b': 2}\n---\nnew = old\nnew['a']['x'] = 9\nnew.pop('b')\n---\n"
+        "result = old['b'] + old['a']['x']",
+        Doubted(3),
+    ),
+    "changed_through_alias: its rows": (
+        "rows = [[1, 2], [3, 4]]\n---\nwork = rows\nfor row in work:\n    row.reverse()\n"
+        "work.pop(0)\n---\nresult = rows[1][0]",
+        Doubted(3),
+    ),
+    "iterator_used_up: a heading taken by a loop": (
+        "rows = map(str.strip, ['name', 'a'])\nfor heading in rows:\n    break\n"
+        "n = len(list(rows))\n---\nresult = min(rows)",
+        Doubted("a"),
+    ),
+    "used_after_with: partly read": (
+        "with open('a.txt') as f:\n    heading = f.readline()\nresult = f.read()",
+        Doubted("b"),
+        {"a.txt": "a\nb"},
+    ),
+    "closed_too_soon: a function of its own": (
+        "import sqlite3\ncon = sqlite3.connect('a.db')\ncon.create_function('abs', 1, str)\n"
+        "---\ncon.close()\n---\nresult = con.execute('select abs(4)').fetchone()[0]",
+        Doubted("4"),
+    ),
+    "mask_from_before_a_filter: sorted in between": (
+        "a = np.array([5, -1, 1])\nbig = a > 2\na = np.sort(a)\nok = a > 0\na = a[ok]\n---\n"
+        "result = a[big]",
+        Doubted([5]),
+    ),
 }
