@@ -51,6 +51,8 @@ async def test_an_ambiguous_join_key_needs_no_question(fixed):
         ("region, SUM(amount) FROM orders{} ORDER BY 1", " GROUP BY region", "verified"),
         (f"c.id, name, SUM(amount) {JOINED} GROUP BY c.id{{}}", ", name", "verified"),
         (f"name, o.region, SUM(amount) {JOINED} GROUP BY name{{}}", ", o.region", "review"),
+        ("id, MAX(amount) FROM orders{}", " GROUP BY id", "review"),
+        ("customer_id, AVG(customer_id) FROM orders{}", " GROUP BY customer_id", "review"),
     ],
 )
 async def test_a_missing_group_by_is_doubted_if_it_splits_groups(fixed, query, mended, verdict):
@@ -66,6 +68,40 @@ async def test_a_join_that_multiplies_rows_is_a_concern(fixed, setup):
     )
     out = await fixed(setup, f"rows = con.execute('{query}').fetchall()")
     assert out.verdict == "review" and "1 of the keys in `parcels`" in out.concerns
+
+
+@pytest.mark.parametrize(
+    ("query", "wrong", "right", "verdict"),
+    [
+        (f"{{}} {JOINED}", "o.name", "c.name", "verified"),
+        (
+            "amount FROM orders o JOIN customers c ON {} = o.customer_id",
+            "c.customer_id",
+            "c.id",
+            "review",
+        ),
+        ("amount FROM orders o, parcels p WHERE {} = o.id", "p.id", "p.order_id", "review"),
+        (
+            "COUNT({}) FROM customers c LEFT JOIN orders o ON customer_id = c.id",
+            "o.name",
+            "c.name",
+            "review",
+        ),
+        ("{} FROM orders o JOIN (SELECT 1 AS amounts) r", "o.amounts", "o.amount", "review"),
+    ],
+)
+async def test_a_column_of_another_table_is_doubted_if_its_own_could_be_meant(
+    fixed, query, wrong, right, verdict
+):
+    cell = f'rows = con.execute("SELECT {query}").fetchall()'
+    out = await fixed(SQLITE, cell.format(wrong))
+    assert (out.verdict, out.edits) == (verdict, [cell.format(right)]), out
+
+
+async def test_a_value_in_double_quotes_is_not_surely_a_column(fixed):
+    query = 'SELECT COUNT(*) + 1 FROM customers WHERE name = "regions"'
+    out = await fixed(DUCKDB, f"rows = con.execute('{query}').fetchall()")
+    assert out.verdict == "review" and "another thing" in out.concerns, out
 
 
 async def test_a_patch_that_drops_a_condition_is_a_concern(fixed):

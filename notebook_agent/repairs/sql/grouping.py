@@ -40,6 +40,11 @@ async def missing_group_by(scene: Scene) -> Findings:
             indent = lines[-1][: len(lines[-1]) - len(lines[-1].lstrip())]
             words = "group by" if "select" in failing.query.text else "GROUP BY"
             text = (f"\n{indent}" if len(lines) > 1 else " ") + f"{words} {keys}"
+            if _sums_up_a_key(select) or await _same_groups(scene, failing, select, loose):
+                doubt = (
+                    f"Grouped by {listed(loose)}, the aggregate has one value to work on in each "
+                    "group. A figure for the whole table needs `OVER ()` or a subquery."
+                )
         yield failing.mend(cause, [((end, end), text)], doubt)
 
 
@@ -59,6 +64,14 @@ def _ungrouped(select: exp.Select) -> list[exp.Expr]:
         and item.unalias() not in keys
         and not named & {str(position), item.alias_or_name.lower(), item.unalias().name.lower()}
     ]
+
+
+def _sums_up_a_key(select: exp.Select) -> bool:
+    """As in `SELECT amount, AVG(amount)`."""
+    from sqlglot import exp
+
+    totals = select.find_all(exp.Avg, exp.Min, exp.Max, exp.Median)
+    return any(total.this in _ungrouped(select) for total in totals)
 
 
 def _end_of_grouping(failing: Failing, select: exp.Select) -> int | None:
@@ -84,7 +97,10 @@ def _end_of_grouping(failing: Failing, select: exp.Select) -> int | None:
 
 
 async def _same_groups(scene: Scene, failing: Failing, select: exp.Select, more: list[str]) -> bool:
-    """Whether the new keys follow from the old, as a customer's name does from their id."""
+    """Whether the new keys follow from the old, as a customer's name does from their id.
+
+    With no old keys, whether each row would be a group by itself.
+    """
     bare = select.select("1", append=False)
     for clause in ("having", "order", "limit", "distinct"):
         bare.set(clause, None)

@@ -10,7 +10,7 @@ from ..findings import Ask, Findings, Suggestion
 from ..nodes import listed, shown
 from ..plugin import repair
 from ..scene import Scene
-from ..spelling import near, related, respell
+from ..spelling import Near, near, related, respell, words
 from .failing import Failing, failing_query
 
 if TYPE_CHECKING:
@@ -79,18 +79,61 @@ async def misspelt_column(scene: Scene) -> Findings:
         yield f"In the query, {shown(alias)} has the columns {listed(names, most=60)}."
     wrong = [column for column in wrong if options(column) == options(first)]
     owners = [alias for alias, names in sources.items() if first.name in names]
-    if first.table and len(owners) == 1 and not near(name, options(first)).names:
-        cause = f"{shown(name)} is a column of {shown(owners[0])}, not of {shown(first.table)}."
-        edits = [(place(column.args["table"]), owners[0]) for column in wrong if column.table]
-        yield failing.mend(cause, edits)
-        return
+    own, found = options(first), None
+    if first.table and len(owners) == 1 and not near(name, own).names:
+        # A key is often `id` in one table and `customer_id` in the other.
+        kin = [each for each in own if related(name, [each]) or related(each, [name])]
+        if any(_is_compared_with(column, owners[0]) for column in wrong):
+            found = Near(kin)
+        else:
+            cause = f"{shown(name)} is a column of {shown(owners[0])}, not of {shown(first.table)}."
+            edits = [(place(column.args["table"]), owners[0]) for column in wrong if column.table]
+            doubt = ""
+            if any(map(_tests_for_a_match, wrong)) or (kin and "id" in words(name)):
+                doubt = f"A column of {shown(first.table)} may be meant, and would give other rows."
+            yield failing.mend(cause, edits, doubt)
+            return
+    elif owners or any(map(_may_be_text, wrong)):
+        found = near(name, own)._replace(sure=False) if near(name, own).names else None
     aliases = [] if first.table else [alias.alias for alias in failing.tree.find_all(exp.Alias)]
-    for finding in _respelt(failing, "column", [c.this for c in wrong], options(first) + aliases):
+    for finding in _respelt(failing, "column", [c.this for c in wrong], own + aliases, found):
         yield finding
 
 
+def _is_compared_with(column: exp.Column, table: str) -> bool:
+    """Whether taking it from that table would compare a column with itself."""
+    from sqlglot import exp
+
+    test = column.find_ancestor(exp.Predicate, exp.Select)
+    others = test.find_all(exp.Column) if isinstance(test, exp.Predicate) else ()
+    return any(
+        other.name.lower() == column.name.lower() and other.table.lower() in ("", table.lower())
+        for other in others
+    )
+
+
+def _tests_for_a_match(column: exp.Column) -> bool:
+    """After an outer join, `COUNT` and `IS NULL` depend on which side the column is from."""
+    from sqlglot import exp
+
+    joins = column.parent_select.args.get("joins", []) if column.parent_select else []
+    return any(join.side for join in joins) and bool(column.find_ancestor(exp.Count, exp.Is))
+
+
+def _may_be_text(column: exp.Column) -> bool:
+    """As in `status = "paid"`, where double quotes make a name of what was meant as a value."""
+    from sqlglot import exp
+
+    is_value = isinstance(column.parent, exp.EQ | exp.NEQ | exp.In) and column.arg_key != "this"
+    return is_value and column.this.quoted and not column.table
+
+
 def _respelt(
-    failing: Failing, what: str, uses: Sequence[exp.Identifier], options: list[str]
+    failing: Failing,
+    what: str,
+    uses: Sequence[exp.Identifier],
+    options: list[str],
+    found: Near | None = None,
 ) -> Iterator[Suggestion | Ask]:
     def edit(meant: str, cause: str, doubt: str) -> Suggestion:
         edits = [(place(use), failing.quoted(meant, use)) for use in uses]
@@ -102,7 +145,7 @@ def _respelt(
     if name in options:
         yield edit(name, f"{shown(name)} has capitals, so the database needs it in quotes.", "")
         return
-    found = near(name, options)
+    found = found or near(name, options)
     if not found.names:
         found = found._replace(names=related(name, dict.fromkeys(options)), sure=False)
     yield from respell(what, name, found, edit)
