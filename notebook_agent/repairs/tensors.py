@@ -7,11 +7,18 @@ import math
 from collections.abc import AsyncIterator
 
 from .findings import Findings, Suggestion
-from .nodes import callee, receiver, shown, string, suffix, wrap
+from .nodes import callee, names_in, receiver, root, shown, string, suffix, wrap
+from .origins import function_around, steps_in
 from .plugin import repair
 from .scene import Scene, Value
 
 _BEST_DEVICE = '"cuda" if torch.cuda.is_available() else "cpu"'
+_TAKES_A_DEVICE = ("to", "to_empty", "device", "autocast")
+# Above 2**24, float32 cannot tell one whole number from the next.
+_TOO_LARGE = """
+exact = __import__("torch").as_tensor({}).double()
+bool(((exact.abs() > 2**24) & (exact != exact.float())).any())
+"""
 
 
 async def _operands(
@@ -24,6 +31,10 @@ async def _operands(
         for operand in each.call.args if each.call else operands:
             if (value := await each.describe(operand)).is_a(kind):
                 yield each, operand, value
+
+
+async def _is_rounded(scene: Scene, node: ast.expr) -> bool:
+    return bool(await scene.evaluate(_TOO_LARGE.format(ast.unparse(node))))
 
 
 def _then(scene: Scene, node: ast.expr, method: str, cause: str, doubt: str = "") -> Suggestion:
@@ -42,14 +53,18 @@ async def not_float32(scene: Scene) -> Findings:
     if "scalar type Long" in scene.error.message:
         return
     async for each, node, value in _operands(scene):
-        if value.dtype != "torch.float32":
+        if value.dtype != "torch.float32" and "complex" not in value.dtype:
             cause = f"{shown(node)} is `{value.dtype}`, and what it is used with is `float32`."
             doubt = ""
             if value.dtype == "torch.uint8":
                 doubt = f"{shown(node)} holds bytes, and images are usually scaled to 0-1 first."
+            elif await _is_rounded(each, node):
+                doubt = f"{shown(node)} holds numbers so large that `float32` rounds them."
             yield _then(each, node, ".float()", cause, doubt)
-    if (own := receiver(scene.call)) and (await scene.describe(own)).is_a("Tensor"):
-        yield _then(scene, own, ".float()", f"{shown(own)} holds no floating-point numbers.")
+    own = receiver(scene.call)
+    if own and (value := await scene.describe(own)).is_a("Tensor") and "complex" not in value.dtype:
+        method = ".double()" if await _is_rounded(scene, own) else ".float()"
+        yield _then(scene, own, method, f"{shown(own)} holds no floating-point numbers.")
 
 
 @repair(
@@ -65,14 +80,19 @@ async def labels_not_long(scene: Scene) -> Findings:
         is_whole = "bool(({0} == {0}.long()).all())".format(each.source.operand(node))
         if value.dtype != "torch.int64" and await each.evaluate(is_whole):
             cause = f"{shown(node)} holds whole numbers as `{value.dtype}`, and `int64` is needed."
-            yield _then(each, node, ".long()", cause)
+            doubt = ""
+            scores = next(first for frame, _, first in operands if frame is each)
+            if scores is not value and (scores.shape or ())[1:] == (1,):
+                doubt = "With one score a row there is one class, so cross-entropy is always 0."
+            yield _then(each, node, ".long()", cause, doubt)
 
 
 @repair("TypeError", r"must be Tensor, not numpy|invalid combination.*numpy\.ndarray", order=28)
 async def array_for_tensor(scene: Scene) -> Findings:
     """a NumPy array where a tensor is needed"""
     async for each, node, value in _operands(scene, "ndarray"):
-        kind = ", dtype=torch.float32" if "float" in value.dtype else ""
+        fits = "float" in value.dtype and not await _is_rounded(each, node)
+        kind = ", dtype=torch.float32" if fits else ""
         changes = wrap(each.source, node, "torch.as_tensor(", f"{kind})")
         cause = f"{shown(node)} is a NumPy array, and PyTorch needs a tensor."
         yield Suggestion(cause, each.source.change(*changes))
@@ -84,11 +104,32 @@ async def array_for_tensor(scene: Scene) -> Findings:
 async def tensor_for_array(scene: Scene) -> Findings:
     """a tensor that cannot become an array as it is"""
     state = "tracks gradients" if scene.match[1] else "is on the GPU"
-    method = f".{scene.match[1] or scene.match[2]}()"
-    if callee(scene.call) == "numpy" and (node := receiver(scene.call)):
-        yield _then(scene, node, method, f"{shown(node)} {state}, so it cannot become an array.")
-    async for each, node, _ in _operands(scene):
-        yield _then(each, node, method, f"{shown(node)} {state}, so it cannot become an array.")
+    found = [(each, node) async for each, node, _ in _operands(scene)]
+    if callee(scene.call) == "numpy" and (own := receiver(scene.call)):
+        found.insert(0, (scene, own))
+    for each, node in found:
+        method, doubt = f".{scene.match[1] or scene.match[2]}()", ""
+        # The array would share a parameter's memory, and change with each step of training.
+        is_parameter = "({0} if {0}._base is None else {0}._base).is_leaf"
+        if scene.match[1] and await each.evaluate(is_parameter.format(each.source.operand(node))):
+            method += ".clone()"
+        if scene.match[1] and any(map(_reaches_backward, (scene, *scene.callers))):
+            doubt = f"This goes into a loss, and no gradient reaches {shown(node)} through NumPy."
+        cause = f"{shown(node)} {state}, so it cannot become an array."
+        yield _then(each, node, method, cause, doubt)
+
+
+def _reaches_backward(scene: Scene) -> bool:
+    """Whether `backward` is called on something that is made from the failing statement."""
+    steps = list(steps_in(scene.source, function := function_around(scene)))
+    steps += [step for later in scene.onward[1:] if not function for step in steps_in(later)]
+    made: set[str] = set()
+    for step in steps:
+        if any(names_in(call) & made for call in step.calls("backward")):
+            return True
+        is_made = step.statement is scene.statement or step.reads & made
+        made = made | step.binds if is_made else made - step.binds
+    return False
 
 
 @repair("RuntimeError", r"view size is not compatible", order=28)
@@ -96,7 +137,16 @@ async def view_of_scattered(scene: Scene) -> Findings:
     """`view` on a tensor that is not contiguous"""
     if scene.call and isinstance(method := scene.call.func, ast.Attribute):
         cause = f"{shown(method.value)} is not contiguous in memory, which `view` needs."
-        yield Suggestion(cause, scene.source.rename(method, "reshape"))
+        steps = steps_in(scene.source, function_around(scene))
+        names = {step.name for step in steps if step.value is scene.call}
+        is_written = any(
+            isinstance(node.ctx, ast.Store) and (node.value is scene.call or root(node) in names)
+            for document in (scene.source, *scene.onward)
+            for node in document.walk(ast.Subscript)
+        )
+        doubt = f"`reshape` makes a copy, so writing to it leaves {shown(method.value)} as it is."
+        edit = scene.source.rename(method, "reshape")
+        yield Suggestion(cause, edit, doubt=doubt if is_written else "")
 
 
 @repair(
@@ -118,9 +168,14 @@ async def no_channel_axis(scene: Scene) -> Findings:
     async for each, node, value in _operands(scene):
         if value.shape and len(value.shape) == 3:
             cause = f"{shown(node)} has shape {value.shape}, with no axis for its one channel."
-            doubt = (
-                "This takes it as 3 grey images, not one in colour." if value.shape[0] == 3 else ""
-            )
+            if value.shape[-1] == 1:
+                cause = f"{shown(node)} has shape {value.shape}, and its channel must come first."
+                doubt = f"This takes {shown(node)} as one image, not as a batch."
+                yield _then(each, node, ".permute(2, 0, 1)", cause, doubt)
+                continue
+            doubt = ""
+            if value.shape[0] == 3 or value.shape[-1] in {3, 4} - {value.shape[1]}:
+                doubt = f"This takes it as {value.shape[0]} grey images, not one in colour."
             yield _then(each, node, ".unsqueeze(1)", cause, doubt)
 
 
@@ -178,7 +233,8 @@ async def no_gpu(scene: Scene) -> Findings:
             if (string(node) or "").partition(":")[0] == "cuda":
                 text = _BEST_DEVICE.replace('"cuda"', document.of(node))
                 plain = isinstance(outer, ast.Call | ast.keyword | ast.Assign)
-                if plain:
+                is_data = receiver(outer) and root(outer) != "torch"
+                if plain and (not is_data or callee(outer) in _TAKES_A_DEVICE):
                     edits.append(document.change(document.replace(node, text)))
             match node:
                 case ast.Call(ast.Attribute(attr="cuda") as method, [], []):

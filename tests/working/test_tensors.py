@@ -37,6 +37,50 @@ async def test_a_tensor_is_given_the_type_shape_or_device_that_is_needed(fixed, 
 
 
 @needs_torch
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        ("out = torch.tensor([1700000001, 1700000003]).mean().item()", "1700000002.0"),
+        (
+            "w = torch.ones(1, requires_grad=True)\nbefore = w.numpy()\nw.data -= 1\n"
+            "out = float(before[0])",
+            "1.0",
+        ),
+        ("loss = x.requires_grad_().sum()\nout = float(loss.numpy())\nloss.backward()", "66.0"),
+        ("x = x.to('cuda')\nout = ['cuda', 'cpu'].index('cuda')", "0"),
+    ],
+)
+async def test_a_conversion_keeps_the_value(fixed, cell, value):
+    if "cuda" in cell and pytest.importorskip("torch").cuda.is_available():
+        pytest.skip("This machine has a GPU")
+    out = await fixed(SETUP, cell)
+    assert out.verdict == "verified", out
+    assert await out.apply("out") == value
+
+
+@needs_torch
+@pytest.mark.parametrize(
+    ("cell", "doubt"),
+    [
+        ("out = model(x.double() + 1.7e9)", "rounds them"),
+        ("loss = model(x).sum() + np.linalg.norm(model.weight)\nloss.backward()", "no gradient"),
+        ("out = nn.functional.cross_entropy(model(x), y * 0)", "one class"),
+        ("out = nn.Conv2d(1, 2, 1)(torch.ones(8, 8, 1))", "one image"),
+        ("out = nn.Conv2d(1, 2, 3)(torch.ones(8, 8, 3))", "in colour"),
+    ],
+)
+async def test_a_conversion_that_may_change_the_meaning_is_doubted(fixed, cell, doubt):
+    out = await fixed(SETUP, cell)
+    assert out.verdict == "review" and doubt in out.concerns, out
+
+
+@needs_torch
+async def test_complex_numbers_keep_their_imaginary_part(fixed):
+    out = await fixed(SETUP, "out = model(torch.fft.fft(x))")
+    assert not out.proposal.applicable
+
+
+@needs_torch
 async def test_labels_that_are_not_whole_are_not_cut_to_fit(fixed):
     out = await fixed(SETUP, "out = nn.functional.cross_entropy(x, y / 2)")
     assert not out.proposal.applicable

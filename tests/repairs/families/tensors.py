@@ -1,5 +1,7 @@
 """PyTorch. More of it is in `tests/working/test_tensors.py`."""
 
+from . import Doubted
+
 TORCH = "import torch\n---\n"
 
 EXAMPLES = {
@@ -7,5 +9,13 @@ EXAMPLES = {
     "view_of_scattered: a transpose": (
         TORCH + "result = torch.eye(2)[[0, 0]].T.view(4)",
         [1, 1, 0, 0],
+    ),
+    "view_of_scattered: written to": (
+        TORCH + "flat = torch.zeros(2, 2).T.view(-1)\nflat[0] = 1\nresult = flat",
+        Doubted([1, 0, 0, 0]),
+    ),
+    "array_for_tensor: timestamps": (
+        TORCH + "result = torch.diff(np.array([1700000001.0, 1700000003.0]))",
+        [2],
     ),
 }
