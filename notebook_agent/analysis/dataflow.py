@@ -63,6 +63,7 @@ class Reader:
         self._functions: dict[str, Scan] = {}
         self._imported: set[str] = set()
         self._iterators: set[str] = set()
+        self._containers: set[str] = set()
         self._aliases: dict[str, str] = {}
 
     def read(self, source: str) -> Flow:
@@ -74,6 +75,7 @@ class Reader:
             self._aliases.pop(name, None)
         self._imported -= found.writes
         self._iterators -= found.writes
+        self._containers = (self._containers - found.writes) | found.containers
         self._imported |= found.imports
         self._iterators |= found.iterators
         self._functions.update(found.functions)
@@ -99,6 +101,7 @@ class Reader:
         stores = {target for part in parts for target in part.stores}
         sure = stores | {target for part in parts for target in part.calls}
         sure |= {(name, None) for name, _ in uses if name in self._iterators}
+        sure |= {target for target in found.if_container if target[0] in self._containers}
         for callee, where, argument in found.passed:
             if function := found.functions.get(callee) or self._functions.get(callee):
                 names = function.parameters

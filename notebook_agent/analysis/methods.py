@@ -36,6 +36,7 @@ _LOOK = words("""
 # Attributes of a table that stand for all of it, not for one column.
 WHOLE = words("loc iloc at iat values T columns index shape size dtypes ndim empty flat data")
 
+CONTAINERS = words("list dict set sorted tolist split deque Counter defaultdict OrderedDict")
 ITERATORS = words("""
     iter map filter zip enumerate reversed open reader DictReader finditer iglob iterrows
     itertuples chain islice scandir iterdir

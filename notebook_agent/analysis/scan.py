@@ -15,6 +15,7 @@ _FITTED = "<fitted>"
 _SETTINGS = "<settings>"
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+_LITERALS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
 
 
 @dataclass
@@ -36,10 +37,13 @@ class Scan:
     """Changed by a method that is known to change its object."""
     maybe: set[Place] = field(default_factory=set)
     """Had an unknown method called on it for that method's effect."""
+    if_container: set[Place] = field(default_factory=set)
+    """As in `b = a.sort()`, which changes a list and leaves a table alone."""
     passed: set[tuple[str, int | str, str]] = field(default_factory=set)
     """A function, a position or keyword, and the variable passed there."""
     aliases: dict[str, str] = field(default_factory=dict)
     iterators: set[str] = field(default_factory=set)
+    containers: set[str] = field(default_factory=set)
     functions: dict[str, Scan] = field(default_factory=dict)
     parameters: tuple[str, ...] = ()
     changed_parameters: set[str] = field(default_factory=set)
@@ -99,6 +103,7 @@ class _Scanner(ast.NodeVisitor):
         self.found.writes.add(name)
         self.found.bound.add(name)
         self.found.deletes.discard(name)
+        self.found.containers.discard(name)
         self.found.aliases.pop(name, None)
 
     def _change(self, kind: set[Place], target: Place, *, overwrites: bool = False) -> None:
@@ -155,6 +160,8 @@ class _Scanner(ast.NodeVisitor):
                 called(node.value) in methods.ITERATORS and not _is_table_method(node.value)
             ):
                 self.found.iterators.add(target.id)
+            elif isinstance(node.value, _LITERALS) or called(node.value) in methods.CONTAINERS:
+                self.found.containers.add(target.id)
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> None:
         if node.value:
@@ -195,6 +202,8 @@ class _Scanner(ast.NodeVisitor):
             elif name in methods.FIT:
                 self._use((target[0], _SETTINGS))
                 self._change(self.found.calls, (target[0], _FITTED), overwrites=True)
+            elif name in methods.CHANGE_AS_STATEMENT:
+                self._change(self.found.if_container, target)
             else:
                 self._use(target)
         changed = node.args[:1] if name in methods.CHANGE_FIRST_ARGUMENT else []

@@ -36,6 +36,14 @@ def test_a_call_carries_what_the_function_does():
     assert (call.reads, call.mutates) == ({"f", "sales", "rate", "log"}, {"sales", "log"})
 
 
+@pytest.mark.parametrize(
+    ("made", "mutates"),
+    [("a = [2, 1]", {"a"}), ("a = text.split()", {"a"}), ("a = []\na = DataFrame(a)", set())],
+)
+def test_a_call_whose_result_is_kept_changes_a_list_and_not_a_table(made, mutates):
+    assert flows(make_cells([made, "b = a.sort()"]))["c2"].mutates == mutates
+
+
 def test_dependencies_pass_over_unrelated_and_overwritten_cells():
     cells = make_cells(["a = 0", "a = [1]", "md:a", "b = 2", "a.append(3)", "c = a", "a = 5", "a"])
     assert [cell.number for cell in upstream(cells, "c6")] == [2, 5]

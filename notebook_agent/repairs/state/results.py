@@ -57,9 +57,9 @@ async def none_from_in_place_call(scene: Scene) -> Findings:
             if changes:
                 cause = f"{shown(callee(call))} works in place here and gives None, which was kept."
                 subject = receiver(call) or call
-                # The first run has reordered the original, which the new code leaves alone.
-                is_copied = callee(call) in ("sort", "reverse") and root(subject) != step.name
-                makers = bindings(scene, root(subject))[:1] if is_copied else []
+                # The first run has changed the original, so it is made anew.
+                is_changed = callee(call) in _IN_PLACE and root(subject) != step.name
+                makers = bindings(scene, root(subject))[:1] if is_changed else []
                 run = [cell for maker in makers for cell in maker.cells]
                 if callee(call) == "sort" and (await scene.describe(subject)).is_a("ndarray"):
                     numpy, imported = library(scene, "numpy", document)
@@ -93,7 +93,6 @@ def _without_none(document: Document, step: Step, call: ast.Call) -> Iterator[Ch
     elif callee(call) == "reverse":
         yield document.replace(call, f"{document.operand(subject)}[::-1]")
     elif step.value is call and step.name:
-        # The first run has changed the original, and so will this one: only the None goes.
         yield Change(start, document.span(call)[0], "")
         yield after(document, step.statement, f"{step.name} = {text}")
 

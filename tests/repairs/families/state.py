@@ -153,6 +153,10 @@ EXAMPLES = {
         "a = [1, 2, 3]\n---\nb = a.reverse()\n---\nresult = b[0]",
         3,
     ),
+    "none_from_in_place_call: already appended by the first run": (
+        "a = [1] * 2\n---\na.append(2)\n---\nb = a.append(3)\n---\nresult = b[:]",
+        [1, 1, 2, 3],
+    ),
     "result_not_kept: nor one that raises nothing": (
         TABLE + "df.drop(0)\ndf.rename(columns={'v': 'w'})\nprint('done')\n---\nresult = df['w']",
         [500],
