@@ -10,9 +10,14 @@ from typing import Any
 
 from ...analysis.effects import effects_of
 from ...errors import ShadowUnavailable
+from ..nodes import argument, loops_around, names_in, root
+from ..origins import function_around, made
 from ..scene import Scene
 from .patterns import Match
+from .table import words
 from .templates import COMPUTED
+
+_HOLDERS = ("df", "s", "data", "index", "cat")
 
 
 async def check(scene: Scene, matches: Sequence[Match]) -> list[bool | None]:
@@ -43,8 +48,36 @@ def doubt_of(found: Match) -> str:
     if "only-returns" in options and isinstance(outer, ast.Expr) and outer is not last:
         return "The result is not kept, and the original is not changed. Assign it to keep it."
     call = found.call or (outer if isinstance(outer, ast.Call) else None)
-    given = call and any(k.arg == options.get("unless-given", "") for k in call.keywords)
+    setting = argument(call, options.get("unless-given", "")) if call else None
+    given = setting and ast.unparse(setting) != "None"
     return options.get("doubt", "") if found.doubted and not given else ""
+
+
+async def out_of_reach(scene: Scene, found: Match) -> str:
+    """A doubt where the old form changed a value that is held elsewhere, and the new does not."""
+    target = next((found.bound[n].node for n in _HOLDERS if n in found.bound), None)
+    if not isinstance(target, ast.Name):
+        return ""
+    source, name, statement = scene.source, target.id, scene.source.statement(found.node)
+    rebinds = re.match(r"\$\w+ = ", found.rule.new) and not re.match(r"\$\w+ = ", found.rule.old)
+    lent = {n for loop in loops_around(source, target) for n in names_in(loop.target)}
+    if function := function_around(scene):
+        returned = {n for each in source.walk(ast.Return, function) for n in names_in(each)}
+        lent |= {each.arg for each in source.walk(ast.arg, function.args)} - returned
+    if rebinds and name in lent:
+        return f"This gives `{name}` a new value, and leaves the one that it came from as it was."
+
+    in_place = found.call and argument(found.call, "inplace")
+    stores = isinstance(getattr(found.node, "ctx", None), ast.Store)
+    start = made(scene, target)[1]
+    if not (rebinds or in_place or stores) or not isinstance(start, ast.Subscript | ast.Attribute):
+        return ""
+    table, end = root(start), source.span(statement)[1]
+    later = [source.text[end:], *(each.text for each in scene.onward if each is not source)]
+    is_column = f"{name}.ndim == 1 and {name}.name in {ast.unparse(start.value)}.columns"
+    if any(table in words(text) for text in later) and await scene.evaluate(is_column):
+        return f"`{name}` is now a copy of its column, so `{table}` is no longer changed with it."
+    return ""
 
 
 def _question(found: Match) -> dict[str, list[str]]:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import ast
 import re
 
+from ..document import Document
 from ..findings import Findings, Suggestion
+from ..nodes import callee, each_once
 from ..plugin import repair
 from ..scene import Scene
 from .imports import Imports, dotted_name
@@ -28,6 +30,8 @@ _PERIODS = {"A": "Y", "Y": "Y", "M": "M", "Q": "Q"}
 _OFFSETS = {old: f"{old}E" for old in ("M", "Q", "Y", "BM", "BQ", "BY", "SM", "CBM")}
 _OFFSETS |= {"A": "YE", "BA": "BYE"}
 _IS_FREQUENCY = re.compile(r"-?(?:[\d.]* ?[A-Za-z]{1,4} ?)+(?:-[A-Za-z]{3})?")
+_TAKES_FREQUENCY = re.compile(r"resample|asfreq|rolling|floor|ceil|round|to_offset|to_period")
+_TAKES_DATA = re.compile(r"isin|eq|ne|map|replace|fillna|where|contains|startswith|DataFrame")
 
 
 @repair("ValueError|KeyError", _FREQUENCY, order=8)
@@ -39,8 +43,7 @@ async def frequency_alias(scene: Scene) -> Findings:
         for node in nodes:
             if not (isinstance(node, ast.Constant) and isinstance(old := node.value, str)):
                 continue
-            outer = document.parent(node)
-            if len(old) > 12 or not _IS_FREQUENCY.fullmatch(old) or _is_label(outer):
+            if len(old) > 12 or not _IS_FREQUENCY.fullmatch(old) or _is_label(document, node):
                 continue
             calls = [n for n in document.ancestors(node) if isinstance(n, ast.Call)]
             called = ast.unparse(calls[0].func).rpartition(".")[2] if calls else ""
@@ -53,7 +56,8 @@ async def frequency_alias(scene: Scene) -> Findings:
             new = respelt(old, spelt)
             if new != old and refused in (old.upper(), *re.findall("[A-Z]+", old.upper())):
                 changes[old, new, node] = with_text(document, node, new)
-        if changes:
+        given = {key: each for key, each in changes.items() if _is_given(document, key[2])}
+        if changes := given or changes:
             old, new, _ = next(iter(changes))
             cause = f"In pandas 3.0 and later, the frequency `{old}` is written `{new}`."
             doubt = (
@@ -61,15 +65,31 @@ async def frequency_alias(scene: Scene) -> Findings:
                 if "m" in old[-1]
                 else ""
             )
+            if not given and len(changes) > 1:
+                doubt = each_once(doubt, f"Each `{old}` is changed, and some may be data.")
             yield Suggestion(cause, document.change(*changes.values()), doubt=doubt)
             return
 
 
-def _is_label(outer: ast.AST | None) -> bool:
-    """A column may be called `M` too."""
+def _is_given(document: Document, node: ast.AST) -> bool:
+    """Whether it is written where a frequency goes."""
+    outer = document.parent(node)
+    if isinstance(outer, ast.keyword):
+        return outer.arg in ("freq", "rule", "unit", "window", "offset")
+    return bool(_TAKES_FREQUENCY.fullmatch(callee(outer)))
+
+
+def _is_label(document: Document, node: ast.AST) -> bool:
+    """A column, a sex or a size may be called `M` too."""
+    outer = document.parent(node)
+    if isinstance(outer, ast.Dict) and node in outer.keys:
+        return True
+    while isinstance(outer, ast.List | ast.Tuple | ast.Set | ast.Dict):
+        outer = document.parent(outer)
     if isinstance(outer, ast.keyword):
         return outer.arg in ("on", "key", "level", "name", "columns", "label")
-    return isinstance(outer, ast.Subscript | ast.Compare)
+    takes_data = _TAKES_DATA.fullmatch(callee(outer))
+    return bool(takes_data) or isinstance(outer, ast.Subscript | ast.Compare)
 
 
 def respelt(frequency: str, ends: dict[str, str]) -> str:

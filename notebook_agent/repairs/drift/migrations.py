@@ -13,7 +13,7 @@ from ..findings import Findings, Suggestion
 from ..nodes import each_once
 from ..plugin import repair
 from ..scene import Scene
-from .checks import check, doubt_of
+from .checks import check, doubt_of, out_of_reach
 from .imports import Imports
 from .patterns import Match, match
 from .places import feeding, near, with_text
@@ -93,7 +93,8 @@ async def _at_error(scene: Scene, rules: Sequence[Rule]) -> Findings:
             continue
         settled = settled or dead
         others = [m for m in matches if m.node not in place and "error" not in m.rule.options]
-        if suggestion := _together([found, *(await _surely(scene, others) if dead else ())]):
+        sure = await _surely(scene, others) if dead else []
+        if suggestion := _together([found, *sure], await out_of_reach(scene, found)):
             yield suggestion
 
 
@@ -132,10 +133,10 @@ def _last_word(pattern: str) -> set[str]:
     return set(re.findall(r"\.(\w+)", re.split(r"[(\[ ]", pattern)[0])[-1:])
 
 
-def _together(matches: Iterable[Match]) -> Suggestion | None:
+def _together(matches: Iterable[Match], doubt: str = "") -> Suggestion | None:
     changes: dict[Document, list[Change]] = {}
     imports: dict[str, Document] = {}
-    causes, doubts = [], []
+    causes, doubts = [], [doubt]
     for found in matches:
         written = write(found)
         taken = changes.setdefault(found.document, [])

@@ -164,6 +164,8 @@ async def stricter_type(scene: Scene) -> Findings:
             ):
                 cause = f"`{name}` is now checked, and takes {new} for {got}."
                 doubt = "Any text used to count as True, even 'False'." if got == "'False'" else ""
+                if new.isdigit() and "a float" in wanted:
+                    doubt = f"For `{name}`, {got} was a share of the whole, and {new} is a count."
                 edit = document.change(document.replace(node.value, new))
                 yield Suggestion(cause, edit, doubt=doubt)
                 return

@@ -7,6 +7,8 @@ import re
 from typing import NamedTuple
 
 from ...analysis.source import Change, Source
+from ..document import Document
+from ..nodes import callee
 from .imports import dotted_name
 from .layout import Argument, arguments_of, joined, line_removed
 from .patterns import CALLEE, KEYWORDS, REST, VARIABLE, Match, as_python, variable_in
@@ -37,8 +39,27 @@ def write(found: Match) -> Written | None:
         except _Unfit:
             return None
         if Source(found.document.edited(change)).tree:
-            return Written(change, tuple(writer.imports))
+            return Written(_reductions_named(found, change, quote), tuple(writer.imports))
     return None
+
+
+def _reductions_named(found: Match, change: Change, quote: str) -> Change:
+    """pandas used to swap these NumPy functions for its own, which skip NaN and use `ddof=1`."""
+    written = Document(f"({change.text})")
+    names = [
+        written.replace(node, quote + meaning.removeprefix("numpy.") + quote)
+        for node in written.walk(ast.expr)
+        for meaning in found.imports.meanings(node)
+        if meaning in ("numpy.std", "numpy.var", "numpy.median") and _aggregates(written, node)
+    ]
+    return Change(change.start, change.end, written.edited(*names)[1:-1]) if names else change
+
+
+def _aggregates(document: Document, function: ast.AST) -> bool:
+    outer = document.parent(function)
+    while isinstance(outer, ast.List | ast.Tuple | ast.Dict | ast.keyword):
+        outer = document.parent(outer)
+    return callee(outer) in ("agg", "aggregate", "pivot_table", "crosstab")
 
 
 class _Writer:
