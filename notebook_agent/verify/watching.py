@@ -139,7 +139,7 @@ def _concern(kind: str, subject: str, message: str, example: str, cell_id: str |
 
 
 def _new_warnings(trial: Trial) -> Iterator[Concern]:
-    """Warnings that cast doubt on values, from lines that the patch wrote."""
+    """Warnings that cast doubt on values, mostly from lines that the patch wrote."""
     for done in trial.results:
         change = next((c for c in trial.changes if c.cell_id == done.cell_id), None)
         if not change:
@@ -150,7 +150,10 @@ def _new_warnings(trial: Trial) -> Iterator[Concern]:
         for _, category, message, line in _WARNING.findall(text[:20_000]):
             in_library = line.strip() not in lines
             is_new = line.strip() in lines - old or (in_library and change.is_failing)
-            if is_new and _ABOUT_VALUES.search(f"{category} {message}"):
+            if category == "ChainedAssignmentError":  # Whoever wrote it, the line does nothing.
+                lost = "changes a temporary copy, so the table stays as it was"
+                yield change.concern("warning", f"A chained assignment in {change.title} {lost}.")
+            elif is_new and _ABOUT_VALUES.search(f"{category} {message}"):
                 first = message.strip().partition("\n")[0][:200].rstrip(".")
                 yield change.concern(
                     "warning", f"{change.title.capitalize()} now warns: {category}: {first}."

@@ -74,6 +74,10 @@ RIGHT = {
 }
 
 DOUBTED = {
+    "an untouched line that no longer has an effect": (
+        ["df['b'].fillna(0, inplace=True)\nout = df.b.mad()"],
+        "temporary copy",
+    ),
     "a column filled under another name": ([FILL + "out = df.b"], "copy of its column"),
     "a column set under another name": (
         ["col = df['a']", "col.ix[1] = 0", "df.a.sum()"],
