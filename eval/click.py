@@ -33,7 +33,8 @@ async def time_a_click(notebook: Notebook) -> float:
     await asyncio.sleep(READING_SECONDS)
     await notebook.page.evaluate(STOPWATCH)
     await notebook.button("Fix with agent").click()
-    milliseconds: float = await asyncio.wait_for(notebook.page.evaluate("clickToApply"), 60)
+    async with asyncio.timeout(60):
+        milliseconds: float = await notebook.page.evaluate("clickToApply")
     await notebook.reaches("Verified")
     return milliseconds
 

@@ -34,7 +34,8 @@ class Stream:
         """The events after the first `count`, waiting up to `seconds` for there to be any."""
         if len(self.events) <= count and seconds > 0:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._news.wait(), seconds)
+                async with asyncio.timeout(seconds):
+                    await self._news.wait()
         return self.events[count:]
 
     async def ask(self, kind: ConsentKind, text: str, code: str = "") -> bool:

@@ -92,7 +92,8 @@ async def run_check(case: Case, notebook: Notebook) -> Error | None:
 
 async def in_time(work: Awaitable[_T]) -> _T:
     try:
-        return await asyncio.wait_for(work, CELL_SECONDS)
+        async with asyncio.timeout(CELL_SECONDS):
+            return await work
     except TimeoutError:
         raise Broken(f"A cell ran for more than {CELL_SECONDS} seconds.") from None
 

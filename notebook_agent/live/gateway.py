@@ -103,7 +103,8 @@ class _Channel:
 
     async def get_msg(self, timeout: float) -> Message:
         try:
-            return await asyncio.wait_for(self.queue.get(), timeout)
+            async with asyncio.timeout(timeout):
+                return await self.queue.get()
         except TimeoutError:
             if self._client.lost:
                 raise KernelUnavailable(_LOST) from None

@@ -124,7 +124,8 @@ class LiveKernel:
             request = client.kernel_info()
             await self._next(client.shell_channel, request)
             try:
-                await asyncio.wait_for(self._published(request), 0.3)
+                async with asyncio.timeout(0.3):
+                    await self._published(request)
             except TimeoutError:
                 continue
             client.subscribed = True

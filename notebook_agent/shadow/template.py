@@ -98,7 +98,8 @@ async def fork(kernel: LiveKernel) -> AsyncIterator[Template]:
     with closing(Channel(end)) as channel:
         template = Template(channel, live=True)
         try:
-            await asyncio.wait_for(template.start(), _HUNG_AFTER)
+            async with asyncio.timeout(_HUNG_AFTER):
+                await template.start()
         except (EOFError, TimeoutError):
             _kill(answer["pid"], end)
             raise CannotFork("the copy of the kernel did not start") from None

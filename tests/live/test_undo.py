@@ -253,7 +253,8 @@ async def test_a_snapshot_that_a_busy_kernel_takes_late_is_not_kept(play, monkey
         kernel._client.execute("time.sleep(0.3)")
         with pytest.raises(error):
             taking = take_snapshot(kernel, failure, Patch(runs=(Run("c2", "x = 1"),)))
-            await asyncio.wait_for(taking, patience)
+            async with asyncio.timeout(patience):
+                await taking
         assert await value(kernel, kept) == []
 
 

@@ -173,6 +173,23 @@ async def test_a_round_can_be_stopped_at_any_moment(shared_kernel, tmp_path, scr
     await eventually(lambda: not kernel.children() and not scratch())
 
 
+async def test_a_stop_is_not_lost_when_it_comes_as_the_fork_gets_ready(shared_kernel, monkeypatch):
+    start = template.Template.start
+
+    async def start_and_stop(self):
+        await start(self)
+        task.cancel()
+
+    async def work():
+        async with template.fork(shared_kernel):
+            await asyncio.sleep(0)
+
+    monkeypatch.setattr(template.Template, "start", start_and_stop)
+    task = asyncio.create_task(work())
+    with pytest.raises(asyncio.CancelledError):
+        await task
+
+
 async def test_a_kernel_that_dies_takes_its_shadows_along(tmp_path, scratch):
     async with start_kernel(tmp_path) as kernel:
         failure = await fail(kernel, tmp_path / "project", "1 / 0")

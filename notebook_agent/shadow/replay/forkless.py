@@ -67,7 +67,8 @@ class _Switchboard:
 
     async def _join(self, caller: Channel) -> None:
         with closing(caller), suppress(EOFError, KeyError, TimeoutError):
-            token = await asyncio.wait_for(caller.read(2 * _TOKEN), 30)
+            async with asyncio.timeout(30):
+                token = await caller.read(2 * _TOKEN)
             with closing(Channel(self._expected.pop(token))) as ours:
                 await asyncio.gather(_carry(caller, ours), _carry(ours, caller))
 

@@ -65,7 +65,8 @@ class _Tunnel:
                 moved = time.monotonic() if orders or arrived else moved
                 pause = min(_LONGEST_PAUSE, (time.monotonic() - moved) / 10)
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._waiting.wait(), pause)
+                    async with asyncio.timeout(pause):
+                        await self._waiting.wait()
         except NotebookAgentError:
             return
         finally:
